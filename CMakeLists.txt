@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(refold VERSION 0.1.0 DESCRIPTION "Incremental MapReduce runner" LANGUAGES CXX)
+
+option(REFOLD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(REFOLD_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(tools/cmake/dependencies.cmake)
+include(tools/cmake/layer.cmake)
+
+add_subdirectory(storage)
+add_subdirectory(jobs)
+add_subdirectory(runner)
+add_subdirectory(tools)
+if(REFOLD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

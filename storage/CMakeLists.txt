@@ -1,0 +1,3 @@
+refold_layer(refold_base GLOB base/*.cc)
+target_include_directories(refold_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/base/include>)
+target_link_libraries(refold_base PRIVATE PkgConfig::refold_hwy PkgConfig::refold_xxhash)

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+namespace refold {
+
+// One to six bytes to look for.
+class ByteSet {
+ public:
+  constexpr explicit ByteSet(std::string_view members) {
+    for (size_t i = 0; i < bytes.size(); ++i) {
+      bytes[i] = static_cast<uint8_t>(members[i < members.size() ? i : 0]);
+    }
+  }
+
+  std::array<uint8_t, 6> bytes{};
+};
+
+// Bit i is set if block[i] is in `set`. Reads 64 bytes, with the best vectors that the CPU has.
+uint64_t MatchBlock(const char* block, const ByteSet& set);
+
+// Yields, in order, the position of each byte of padded text that is in a set.
+class ByteScanner {
+ public:
+  // `set` must outlive the scanner.
+  ByteScanner(std::string_view padded, const ByteSet& set) : text_(padded), set_(&set) {}
+
+  // The size of the text once there are no more.
+  size_t Next() {
+    while (matches_ == 0) {
+      if (block_end_ >= text_.size()) return text_.size();
+      matches_ = MatchBlock(text_.data() + block_end_, *set_);
+      const size_t left = text_.size() - block_end_;
+      if (left < kBlock) matches_ &= (uint64_t{1} << left) - 1;
+      block_end_ += kBlock;
+    }
+    const size_t position = block_end_ - kBlock + static_cast<size_t>(std::countr_zero(matches_));
+    matches_ &= matches_ - 1;
+    return position;
+  }
+
+  // Carries on from `position`.
+  void SkipTo(size_t position) {
+    block_end_ = position;
+    matches_ = 0;
+  }
+
+ private:
+  static constexpr size_t kBlock = 64;
+
+  std::string_view text_;
+  const ByteSet* set_;
+  size_t block_end_ = 0;
+  uint64_t matches_ = 0;
+};
+
+}  // namespace refold

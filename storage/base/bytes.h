@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+// Word-at-a-time helpers. Those that take a string_view need it padded.
+namespace refold {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline uint64_t LoadWord(const char* at) {
+  uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
+inline uint64_t LoadBigEndian(const char* at) { return __builtin_bswap64(LoadWord(at)); }
+
+inline void StoreBigEndian(char* at, uint64_t value) {
+  value = __builtin_bswap64(value);
+  std::memcpy(at, &value, sizeof value);
+}
+
+// The length of the longest common prefix, given that the first `known` bytes are equal.
+inline size_t CommonPrefix(std::string_view a, std::string_view b, size_t known = 0) {
+  const size_t limit = std::min(a.size(), b.size());
+  for (size_t at = known; at < limit; at += 8) {
+    const uint64_t difference = LoadWord(a.data() + at) ^ LoadWord(b.data() + at);
+    if (difference != 0) {
+      return std::min(limit, at + static_cast<size_t>(std::countr_zero(difference)) / 8);
+    }
+  }
+  return limit;
+}
+
+// Negative, zero or positive, given the length of their common prefix.
+inline int CompareAfter(std::string_view a, std::string_view b, size_t common) {
+  const int next_a = common < a.size() ? static_cast<uint8_t>(a[common]) : -1;
+  const int next_b = common < b.size() ? static_cast<uint8_t>(b[common]) : -1;
+  return next_a - next_b;
+}
+
+inline int ComparePadded(std::string_view a, std::string_view b) {
+  return CompareAfter(a, b, CommonPrefix(a, b));
+}
+
+// Whether any byte is below `limit`, which is at most 128.
+inline bool HasByteBelow(std::string_view text, uint8_t limit) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const auto below = [limit](uint64_t word) {
+    return (word - kOnes * limit) & ~word & kOnes * 0x80;
+  };
+  size_t at = 0;
+  uint64_t found = 0;
+  for (; at + 8 <= text.size(); at += 8) found |= below(LoadWord(text.data() + at));
+  const uint64_t past_end = ~uint64_t{0} << (8 * (text.size() - at));
+  return (found | below(LoadWord(text.data() + at) | past_end)) != 0;
+}
+
+inline uint64_t ZigZag(int64_t value) {
+  return (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
+}
+
+inline int64_t UnZigZag(uint64_t value) {
+  return static_cast<int64_t>(value >> 1) ^ -static_cast<int64_t>(value & 1);
+}
+
+}  // namespace refold

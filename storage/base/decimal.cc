@@ -1,0 +1,207 @@
+#include "refold/decimal.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "storage/base/bytes.h"
+#include "storage/base/powers_of_ten.h"
+#include "storage/base/text.h"
+
+namespace refold {
+namespace {
+
+enum class Parsed : uint8_t { kNumber, kNotANumber, kTooLong };
+
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+bool TakeSign(std::string_view& text) {
+  if (text.empty()) return false;
+  const bool negative = text.front() == '-';
+  text.remove_prefix(static_cast<size_t>(negative) | static_cast<size_t>(text.front() == '+'));
+  return negative;
+}
+
+std::string_view TakeDigits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, IsDigit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+// Eight digits at once, or false if they are not all digits.
+bool ParseEightDigits(const char* at, uint64_t& value) {
+  uint64_t word = LoadWord(at) - 0x3030303030303030;
+  if (((word | (word + 0x7676767676767676)) & 0x8080808080808080) != 0) return false;
+  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+  value = (word * 10000 + (word >> 32)) & 0xFFFFFFFF;
+  return true;
+}
+
+// Nearly every number is short and plain, and fits a machine word.
+bool ParseShort(std::string_view text, char mark, Decimal& out) {
+  const bool negative = TakeSign(text);
+  if (text.empty() || text.size() > 18) return false;
+  uint64_t digits = 0;
+  size_t at = text.size() >= 8 && ParseEightDigits(text.data(), digits) ? 8 : 0;
+  size_t mark_at = text.size();
+  for (; at < text.size(); ++at) {
+    if (IsDigit(text[at])) {
+      digits = digits * 10 + static_cast<uint64_t>(text[at] - '0');
+    } else if (text[at] == mark && mark_at == text.size() && text.size() > 1) {
+      mark_at = at;
+    } else {
+      return false;
+    }
+  }
+  const int64_t sign = -static_cast<int64_t>(negative);
+  out.coefficient = (static_cast<int64_t>(digits) ^ sign) - sign;
+  out.scale = mark_at == text.size() ? 0 : static_cast<uint32_t>(text.size() - mark_at - 1);
+  if (out.scale != 0) Normalize(out);
+  return true;
+}
+
+Parsed ParseAny(std::string_view text, char mark, Decimal& out) {
+  text = TrimBlanks(text);
+  const bool negative = TakeSign(text);
+  std::string_view whole = TakeDigits(text);
+  std::string_view fraction;
+  if (text.starts_with(mark)) {
+    text.remove_prefix(1);
+    fraction = TakeDigits(text);
+  }
+  if (whole.empty() && fraction.empty()) return Parsed::kNotANumber;
+  int64_t exponent = 0;
+  if (text.starts_with('e') || text.starts_with('E')) {
+    text.remove_prefix(1);
+    const bool down = TakeSign(text);
+    const std::string_view digits = TakeDigits(text);
+    if (digits.empty()) return Parsed::kNotANumber;
+    for (const char digit : digits)
+      exponent = std::min<int64_t>(exponent * 10 + (digit - '0'), 1L << 40);
+    if (down) exponent = -exponent;
+  }
+  if (!text.empty()) return Parsed::kNotANumber;
+
+  fraction = fraction.substr(0, fraction.find_last_not_of('0') + 1);
+  out = {};
+  for (const std::string_view digits : {whole, fraction}) {
+    for (const char digit : digits) {
+      if (Magnitude(out.coefficient) >= kPowersOfTen[Decimal::kMaxDigits - 1])
+        return Parsed::kTooLong;
+      out.coefficient = out.coefficient * 10 + (digit - '0');
+    }
+  }
+  if (out.coefficient == 0) return Parsed::kNumber;
+  const int64_t scale = static_cast<int64_t>(fraction.size()) - exponent;
+  if (std::abs(scale) > Decimal::kMaxScale) return Parsed::kTooLong;
+  if (scale >= 0) {
+    out.scale = static_cast<uint32_t>(scale);
+  } else if (!ShiftLeft(out.coefficient, static_cast<uint32_t>(-scale)) ||
+             Magnitude(out.coefficient) >= kPowersOfTen[Decimal::kMaxDigits]) {
+    return Parsed::kTooLong;
+  }
+  if (negative) out.coefficient = -out.coefficient;
+  Normalize(out);
+  return Parsed::kNumber;
+}
+
+}  // namespace
+
+bool Decimal::Parse(std::string_view text, Decimal& out, char decimal_mark) {
+  return ParseShort(text, decimal_mark, out) ||
+         ParseAny(text, decimal_mark, out) == Parsed::kNumber;
+}
+
+std::string WhyNotANumber(std::string_view text, char decimal_mark) {
+  Decimal number;
+  if (ParseAny(text, decimal_mark, number) == Parsed::kTooLong) {
+    return fmt::format("{} is past the limit of {} digits for a number", Quoted(text),
+                       Decimal::kMaxDigits);
+  }
+  std::string cause = Quoted(text) + " is not a number";
+  const char other_mark = decimal_mark == '.' ? ',' : '.';
+  if (ParseAny(text, other_mark, number) == Parsed::kNumber) {
+    return fmt::format("{}; if \"{}\" is its decimal mark, set input.decimal: \"{}\"", cause,
+                       other_mark, other_mark);
+  }
+  std::string ungrouped(text);
+  std::erase_if(ungrouped, [](char c) { return c == ',' || c == '.' || c == ' ' || c == '\''; });
+  if (ParseAny(ungrouped, decimal_mark, number) == Parsed::kNumber) {
+    return cause + "; save numbers without thousands separators";
+  }
+  return cause + "; if it stands for no value, list it in input.null_values";
+}
+
+char* Decimal::Print(char* out) const {
+  *out = '-';
+  out += coefficient < 0 ? 1 : 0;
+  const Uint128 magnitude = Magnitude(coefficient);
+  char* end = magnitude >> 64 == 0
+                  ? fmt::format_to(out, FMT_COMPILE("{}"), static_cast<uint64_t>(magnitude))
+                  : fmt::format_to(out, FMT_COMPILE("{}"), magnitude);
+  if (scale == 0) return end;
+  const auto digits = static_cast<size_t>(end - out);
+  const size_t moved = std::min<size_t>(digits, scale);
+  const size_t whole = std::max<size_t>(digits - moved, 1);
+  end = out + whole + 1 + scale;
+  std::memmove(end - moved, out + digits - moved, moved);
+  std::fill(out + digits - moved, end - moved, '0');
+  out[whole] = '.';
+  return end;
+}
+
+std::string Decimal::ToString() const {
+  std::array<char, kMaxChars> text{};
+  return {text.data(), Print(text.data())};
+}
+
+std::strong_ordering operator<=>(const Decimal& a, const Decimal& b) {
+  Int128 left = a.coefficient;
+  Int128 right = b.coefficient;
+  // The side that overflows when the scales are made equal has the larger magnitude.
+  if (a.scale < b.scale && !ShiftLeft(left, b.scale - a.scale)) return a.coefficient <=> 0;
+  if (b.scale < a.scale && !ShiftLeft(right, a.scale - b.scale)) return 0 <=> b.coefficient;
+  return left <=> right;
+}
+
+char* PrintDouble(char* out, double value) {
+  char* const limit = out + Decimal::kMaxChars - 2;
+  char* end = nullptr;
+  if (std::abs(value) < 0x1p53) {
+    end = std::to_chars(out, limit, value, std::chars_format::fixed).ptr;
+  } else {
+    // The fixed form would spell out the binary value where the shortest decimal has zeros.
+    const std::string shortest = fmt::format("{}", value);
+    Decimal number;
+    end = Decimal::Parse(shortest, number)
+              ? number.Print(out)
+              : std::to_chars(out, limit, value, std::chars_format::fixed).ptr;
+  }
+  if (std::find(out, end, '.') != end) return end;
+  *end++ = '.';
+  *end++ = '0';
+  return end;
+}
+
+std::string RoundNumber(std::string_view printed, unsigned decimals) {
+  const bool negative = TakeSign(printed);
+  std::string digits = "0" + std::string(TakeDigits(printed));
+  std::string fraction(printed.substr(std::min<size_t>(1, printed.size())));
+  bool carry = fraction.size() > decimals && fraction[decimals] >= '5';
+  fraction.resize(decimals, '0');
+  digits += fraction;
+  for (auto digit = digits.rbegin(); carry; ++digit) {
+    carry = *digit == '9';
+    *digit = carry ? '0' : static_cast<char>(*digit + 1);
+  }
+  const size_t first = digits.find_first_not_of('0');
+  digits.erase(0, std::min(first, digits.size() - decimals - 1));
+  if (decimals > 0) digits.insert(digits.size() - decimals, 1, '.');
+  return negative && first != std::string::npos ? '-' + digits : digits;
+}
+
+}  // namespace refold

@@ -1,0 +1,49 @@
+#include "refold/rows.h"
+
+#include <string>
+
+#include "refold/key.h"
+
+namespace refold {
+
+// `write` appends a cell's text and returns its token. Most cells are short, so one byte is set
+// aside for the length, and only a long one is moved.
+template <typename Write>
+void RowWriter::AddInPlace(const Write& write) {
+  const size_t start = packed_.size();
+  packed_.SetEnd(packed_.Reserve(2) + 2);
+  const Token token = write();
+  const size_t size = packed_.size() - start - 2;
+  if (size < 0x80) [[likely]] {
+    packed_.data()[start] = static_cast<char>(token);
+    packed_.data()[start + 1] = static_cast<char>(size);
+    return;
+  }
+  const std::string text(packed_.view().substr(start + 2));
+  packed_.Truncate(start);
+  AppendToken(packed_, token, text);
+}
+
+void RowWriter::AddKey(std::string_view encoded) {
+  while (!encoded.empty()) {
+    AddInPlace([&] { return static_cast<Token>(DecodePart(encoded, packed_)); });
+  }
+}
+
+void RowWriter::AddInteger(int64_t number) {
+  AddInPlace([&] {
+    packed_.SetEnd(Decimal{number, 0}.Print(packed_.Reserve(Decimal::kMaxChars)));
+    return Token::kNumber;
+  });
+}
+
+void RowWriter::AddSum(const Sum& sum) { AppendToken(packed_, Token::kNumber, sum.ToString()); }
+
+void RowWriter::AddDouble(double number) {
+  AddInPlace([&] {
+    packed_.SetEnd(PrintDouble(packed_.Reserve(Decimal::kMaxChars), number));
+    return Token::kNumber;
+  });
+}
+
+}  // namespace refold

@@ -1,0 +1,130 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "refold/decimal.h"
+#include "refold/key.h"
+
+namespace refold {
+namespace {
+
+using testing::HasSubstr;
+
+Decimal Number(std::string_view text) {
+  Decimal number;
+  EXPECT_TRUE(Decimal::Parse(text, number)) << text;
+  return number;
+}
+
+std::string Printed(double value) {
+  std::string text(Decimal::kMaxChars, '\0');
+  return {text.data(), PrintDouble(text.data(), value)};
+}
+
+TEST(Decimal, PrintsOneForm) {
+  for (const auto& [text, printed] :
+       std::vector<std::pair<std::string, std::string>>{{"+5", "5"},
+                                                        {"007", "7"},
+                                                        {"-0", "0"},
+                                                        {"1.50", "1.5"},
+                                                        {" -.05\t", "-0.05"},
+                                                        {"5.", "5"},
+                                                        {"1e3", "1000"},
+                                                        {"1200E-2", "12"},
+                                                        {"0.0e9999", "0"},
+                                                        {"123456789012.345", "123456789012.345"}}) {
+    EXPECT_EQ(Number(text).ToString(), printed);
+  }
+}
+
+TEST(Decimal, RefusesWithTheCause) {
+  Decimal number;
+  for (const char* text : {"", "-", ".", "1.2.3", "1e", "NaN", "0x10", "1 2", "--1"}) {
+    EXPECT_FALSE(Decimal::Parse(text, number)) << text;
+  }
+  EXPECT_TRUE(Decimal::Parse(std::string(38, '9'), number));
+  EXPECT_FALSE(Decimal::Parse(std::string(39, '9'), number));
+  EXPECT_THAT(WhyNotANumber("1e38"), HasSubstr("38 digits"));
+  EXPECT_THAT(WhyNotANumber("1,5"), HasSubstr("input.decimal"));
+  EXPECT_THAT(WhyNotANumber("1,234.5"), HasSubstr("thousands"));
+}
+
+TEST(Decimal, RoundsHalvesAwayFromZero) {
+  EXPECT_EQ(RoundNumber("2.345", 2), "2.35");
+  EXPECT_EQ(RoundNumber("-99.5", 0), "-100");
+  EXPECT_EQ(RoundNumber("-0.004", 2), "0.00");
+  EXPECT_EQ(RoundNumber("7", 1), "7.0");
+}
+
+TEST(Sum, IsExactAndNeverOverflows) {
+  Sum sum;
+  sum.Add(Number("0.1"));
+  sum.Add(Number("0.2"));
+  EXPECT_EQ(sum.ToString(), "0.3");
+  for (int i = 0; i < 10; ++i) sum.Add(Number(std::string(38, '9')));
+  EXPECT_EQ(sum.ToString(), std::string(38, '9') + "0.3");
+
+  Buffer encoded;
+  sum.Encode(encoded);
+  Sum twice;
+  twice.AddEncoded(encoded.view(), -2);
+  EXPECT_EQ(twice.ToString(), "-1" + std::string(37, '9') + "80.6");
+  sum.AddEncoded(encoded.view(), -1);
+  encoded.Clear();
+  sum.Encode(encoded);
+  EXPECT_TRUE(encoded.empty());
+}
+
+TEST(Sum, DividesToTheNearestDouble) {
+  Sum sum;
+  sum.Add(Number("248"));
+  EXPECT_EQ(Printed(sum.DividedBy(3)), "82.66666666666667");
+  EXPECT_EQ(Printed(sum.DividedBy(4)), "62.0");
+  sum.Clear();
+  // Just above a tie between two doubles.
+  sum.Add(Number("9007199254740993.00000000000000000001"));
+  EXPECT_EQ(Printed(sum.DividedBy(1)), "9007199254740994.0");
+  EXPECT_EQ(Printed(1e23), "100000000000000000000000.0");
+}
+
+TEST(Key, NumbersSortNumericallyAndReadBack) {
+  std::mt19937 random(1);
+  const auto any = [&] {
+    std::string text = random() % 2 == 0 ? "-" : "";
+    for (size_t digits = 1 + random() % (random() % 2 == 0 ? 3 : 38); digits > 0; --digits) {
+      text += static_cast<char>('0' + random() % 10);
+    }
+    return Number(text + "e-" + std::to_string(random() % (random() % 2 == 0 ? 3 : 45)));
+  };
+  for (int i = 0; i < 20'000; ++i) {
+    const Decimal a = any();
+    const Decimal b = any();
+    Key key_a;
+    Key key_b;
+    ASSERT_EQ(key_a.AddNumber(a).encoded() <=> key_b.AddNumber(b).encoded(), a <=> b);
+    KeyReader reader(key_a.encoded());
+    Value part;
+    ASSERT_TRUE(reader.Next(part));
+    ASSERT_EQ(part.text, a.ToString());
+  }
+}
+
+TEST(Key, TextSortsPartByPartWhateverItHolds) {
+  using namespace std::string_literals;
+  const std::vector<std::string> ascending = {"", "\0"s, "\0\1"s, "\1", "\2", "a", "a\0"s, "ab"};
+  std::string previous;
+  for (const std::string& text : ascending) {
+    Key key;
+    key.AddText(text).AddText("z");
+    EXPECT_LT(previous, key.encoded());
+    previous = key.encoded();
+    KeyReader reader(key.encoded());
+    Value part;
+    ASSERT_TRUE(reader.Next(part));
+    EXPECT_EQ(part.text, text);
+  }
+}
+
+}  // namespace
+}  // namespace refold

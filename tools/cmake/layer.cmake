@@ -1,0 +1,14 @@
+# Gives TARGET the project's include root and warnings.
+function(refold_compile_settings target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                                           $<$<BOOL:${REFOLD_WERROR}>:-Werror>)
+  target_link_libraries(${target} PRIVATE fmt::fmt Boost::headers Threads::Threads)
+endfunction()
+
+# refold_layer(TARGET GLOB|GLOB_RECURSE PATTERN...) makes a static library of the matching sources.
+function(refold_layer target glob)
+  file(${glob} sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${target} STATIC ${sources})
+  refold_compile_settings(${target})
+endfunction()
