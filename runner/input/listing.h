@@ -31,6 +31,8 @@ struct Listing {
   std::vector<std::string> notices;
   // The job's output, if it exists and would be among the files were it not the output.
   bool covers_output = false;
+  // False if the folders never stood still. A file may then be listed where it was a moment ago.
+  bool settled = true;
 };
 
 // The files of one input, as of one moment: a file renamed meanwhile is neither lost nor doubled.

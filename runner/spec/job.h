@@ -30,6 +30,8 @@ struct FormatSpec {
   std::string pattern;
   bool ignore_unmatched = false;
   std::string each;
+  // For scripts: text passes on blank lines, and bytes that are not UTF-8.
+  bool raw_lines = false;
   std::string place;  // in the spec, for errors
 };
 

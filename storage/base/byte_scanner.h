@@ -26,35 +26,44 @@ uint64_t MatchBlock(const char* block, const ByteSet& set);
 class ByteScanner {
  public:
   // `set` must outlive the scanner.
-  ByteScanner(std::string_view padded, const ByteSet& set) : text_(padded), set_(&set) {}
+  ByteScanner(std::string_view padded, const ByteSet& set) : text_(padded), set_(&set) { Load(0); }
 
   // The size of the text once there are no more.
   size_t Next() {
     while (matches_ == 0) {
-      if (block_end_ >= text_.size()) return text_.size();
-      matches_ = MatchBlock(text_.data() + block_end_, *set_);
-      const size_t left = text_.size() - block_end_;
-      if (left < kBlock) matches_ &= (uint64_t{1} << left) - 1;
-      block_end_ += kBlock;
+      if (block_start_ + kBlock >= text_.size()) return text_.size();
+      Load(block_start_ + kBlock);
     }
-    const size_t position = block_end_ - kBlock + static_cast<size_t>(std::countr_zero(matches_));
+    const size_t position = block_start_ + static_cast<size_t>(std::countr_zero(matches_));
     matches_ &= matches_ - 1;
     return position;
   }
 
-  // Carries on from `position`.
+  // Carries on from `position`. Within the current block that costs next to nothing.
   void SkipTo(size_t position) {
-    block_end_ = position;
-    matches_ = 0;
+    if (position - block_start_ >= kBlock) Load(position);
+    matches_ = block_matches_ & (~uint64_t{0} << (position - block_start_));
   }
 
  private:
   static constexpr size_t kBlock = 64;
 
+  void Load(size_t start) {
+    block_start_ = start;
+    block_matches_ = 0;
+    if (start < text_.size()) {
+      block_matches_ = MatchBlock(text_.data() + start, *set_);
+      const size_t left = text_.size() - start;
+      if (left < kBlock) block_matches_ &= (uint64_t{1} << left) - 1;
+    }
+    matches_ = block_matches_;
+  }
+
   std::string_view text_;
   const ByteSet* set_;
-  size_t block_end_ = 0;
-  uint64_t matches_ = 0;
+  size_t block_start_ = 0;
+  uint64_t block_matches_ = 0;
+  uint64_t matches_ = 0;  // those of the block that are still to come
 };
 
 }  // namespace refold

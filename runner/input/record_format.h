@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runner/input/format.h"
+#include "runner/input/lines.h"
+
+namespace refold {
+
+// What all formats share: skipped rows, the checks on a record, nulls, `$file` and the line loop.
+class RecordFormat : public Format {
+ public:
+  std::optional<Preamble> ReadPreamble(std::string_view start, bool whole_file) final;
+  size_t WholeRecords(std::string_view text, std::string_view /*layout*/) override {
+    return WholeLines(text);
+  }
+  uint64_t Read(std::string_view segment, std::string_view layout, const SourceFile& file,
+                RecordSink& sink) final;
+
+ protected:
+  // A field that comes from the record, as all but `$file` do.
+  struct Field : FieldRef {
+    FieldId id = 0;
+  };
+
+  RecordFormat(FormatSpec spec, const FieldList& fields);
+
+  // Like ReadPreamble, for the text after the skipped rows.
+  virtual std::optional<Preamble> ReadHeader(std::string_view /*start*/, bool /*whole_file*/) {
+    return Preamble{};
+  }
+  // For each record, calls Begin, sets the values, and calls Accept or Refuse.
+  virtual uint64_t ReadRecords(std::string_view segment, std::string_view layout) = 0;
+
+  // False if the record has been refused for its size or its encoding.
+  bool Begin(std::string_view text, uint64_t line) {
+    record_.text = text;
+    record_.line = line;
+    return all_usable_ || CheckRecord();
+  }
+  void Accept() { sink_->Accept(record_); }
+  void Refuse(std::string_view reason, std::string_view counter = {});
+
+  // Calls Begin, then `read(line)`, for each line that is not blank. Returns the number of endings.
+  template <typename ReadLine>
+  uint64_t ForEachLine(std::string_view segment, ReadLine read) {
+    ByteScanner endings(segment, kLineEndings);
+    uint64_t lines = 0;
+    for (size_t start = 0; start < segment.size(); ++lines) {
+      size_t end = endings.Next();
+      const std::string_view line(segment.data() + start, end - start);
+      if ((!IsBlankLine(line) || spec_.raw_lines) && Begin(line, lines)) read(line);
+      if (end == segment.size()) break;
+      if (IsCrLf(segment, end)) end = endings.Next();
+      start = end + 1;
+    }
+    return lines;
+  }
+
+  // Null if it is one of `null_values`.
+  Value TextOrNull(std::string_view text) const {
+    const bool may_be_null = (null_sizes_ >> (text.size() % 64) & 1) != 0;
+    return may_be_null && IsNull(text) ? Value{} : Value::Text(text);
+  }
+
+  Value& value(FieldId id) { return values_[id]; }
+  void set_decimal_mark(char mark) { record_.decimal_mark = mark; }
+  const FormatSpec& spec() const { return spec_; }
+  std::span<const Field> fields() const { return fields_; }
+
+ private:
+  bool CheckRecord();
+  bool IsNull(std::string_view text) const;
+
+  FormatSpec spec_;
+  std::vector<Field> fields_;
+  std::optional<FieldId> file_field_;
+  uint64_t null_sizes_ = 0;  // a bit for the size of each null value, modulo 64
+  std::vector<Value> values_;
+  Buffer file_name_;
+  Record record_;
+  RecordSink* sink_ = nullptr;
+  bool all_usable_ = true;
+};
+
+// Throws the usage Error for something wrong at `place` in the spec.
+[[noreturn]] void FailInSpec(const std::string& place, const std::string& message);
+
+bool IsUtf8(std::string_view text);
+
+std::unique_ptr<Format> MakeTextFormat(const FormatSpec& spec, const FieldList& fields);
+
+}  // namespace refold
