@@ -1,0 +1,1 @@
+"""refold's benchmark. Start it with tools/scripts/bench."""

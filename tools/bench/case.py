@@ -1,0 +1,117 @@
+"""One job on one workload, set up in a scratch folder as a user would have it."""
+
+import re
+import shutil
+import tempfile
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from bench.answers import check_answer
+from bench.data.files import FileWriter, cached_input
+from bench.data.workload import Workload
+from bench.jobs import JOBS, Job
+from bench.peers import PEERS
+from bench.process import Command, Timing, timed, timed_with_peak
+from bench.settings import Settings
+
+
+def _copy_spec(job: Job, folder: Path) -> Path:
+    """Copies a spec so that it reads ./input and names no output file.
+
+    With --input instead, a run that names no output file would print the whole result.
+    """
+    text = re.sub(r"samples/[\w-]+", "input", job.spec.read_text())
+    if job.spec.parent.name == "configs":
+        text = re.sub(r"^output:.*\n(?:[ \t].*\n)*", "", text, flags=re.MULTILINE)
+    copy = folder / job.spec.name
+    copy.write_text(text)
+    return copy
+
+
+class Case:
+    """The folder has the spec, input/ with links to the cached files, the state and the outputs.
+
+    A job's suites share one case, so a suite may find a state there, and files that others added.
+    """
+
+    def __init__(self, settings: Settings, job: Job, workload: Workload) -> None:
+        self.settings = settings
+        self.job = job
+        self.workload = workload
+        cached = cached_input(job.name, job.streams, workload, settings.work)
+        self.folder = Path(tempfile.mkdtemp(dir=settings.work, prefix=f"scratch-{job.name}-"))
+        self.input = self.folder / "input"
+        self.state = self.folder / ".refold"
+        self.output = self.folder / "refold.tsv"
+        shutil.copytree(cached, self.input, copy_function=lambda source, link: Path(link).symlink_to(source))
+        self.spec = _copy_spec(job, self.folder)
+        if job.upstream:
+            _copy_spec(JOBS[job.upstream], self.folder)
+        self._files_added = 0
+        self._peer_timings: dict[str, Timing] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.folder)
+
+    def variant(self, *, size: int | None = None, files: int | None = None) -> "Case":
+        """A case of its own for the same job, for use in a `with` statement."""
+        workload = replace(self.workload, size=size or self.workload.size, files=files or self.workload.files)
+        return Case(self.settings, self.job, workload)
+
+    def refold(self, *arguments: str | Path, stdout: Path | None = None) -> Timing:
+        return timed([self.settings.refold, *arguments], self.folder, stdout=stdout)
+
+    def first_run(self, *, threads: int | None = None, memory: str | None = None) -> Timing:
+        """Computes the job from no state, and writes the output file."""
+        shutil.rmtree(self.state, ignore_errors=True)
+        self.output.unlink(missing_ok=True)
+        return timed_with_peak([*self._run_command(threads, memory), "--output", self.output], self.folder)
+
+    def update(self, *, write_output: bool = False) -> Timing:
+        output: Command = ["--output", self.output] if write_output else []
+        return timed([*self._run_command(), *output], self.folder)
+
+    def add_file(self, size: int) -> Path:
+        """Writes a file of new lines, whose keys come from the same population as the stored ones."""
+        self._files_added += 1
+        return self.new_lines.write(self.input, f"added-{self._files_added:06}", size)
+
+    @cached_property
+    def new_lines(self) -> FileWriter:
+        return FileWriter(self.job.streams[0], self.workload, "additions")
+
+    def run_peer(self, name: str) -> Timing:
+        self._peer_output(name).unlink(missing_ok=True)
+        timing = PEERS[name](self.job, self.folder, self._peer_output(name), self.settings.threads)
+        self._peer_timings[name] = timing
+        return timing
+
+    def rerun_peers(self) -> tuple[str, Timing]:
+        """The faster peer and its time on today's input. One already seen to be slower is spared."""
+        untried = [name for name in self.settings.peers if name not in self._peer_timings]
+        timings = {name: self.run_peer(name) for name in untried or [self._faster_peer()]}
+        name = min(timings, key=lambda name: timings[name].seconds)
+        return name, timings[name]
+
+    def check_against(self, peer: str) -> None:
+        """Compares the output file with the peer's last one."""
+        check_answer(self.job, self.output, self._peer_output(peer))
+
+    def state_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.state.rglob("*") if path.is_file())
+
+    def _faster_peer(self) -> str:
+        return min(self._peer_timings, key=lambda name: self._peer_timings[name].seconds)
+
+    def _peer_output(self, name: str) -> Path:
+        return self.folder / f"{name}.tsv"
+
+    def _run_command(self, threads: int | None = None, memory: str | None = None) -> Command:
+        memory = memory or self.settings.memory
+        limits = ["--threads", str(threads or self.settings.threads), *(["--memory", memory] if memory else [])]
+        return [self.settings.refold, "run", self.spec, *limits]

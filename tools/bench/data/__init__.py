@@ -1,0 +1,1 @@
+"""Generates the jobs' inputs from a seed."""

@@ -1,0 +1,48 @@
+"""The benchmark's jobs. Each also has a query in queries/ and one in polars_jobs.py."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.data import business, core
+from bench.data.stream import Stream
+
+BENCH = Path(__file__).resolve().parent
+PROJECT = BENCH.parent.parent
+
+CORE = "core"
+FORMATS = "formats"
+OTHERS = "others"
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    group: str  # targets are set for a group's geometric mean
+    streams: Sequence[Stream]
+    key_columns: Sequence[int] = (0,)  # of an output row: the arguments of `get`
+    separator: str = "\t"
+    list_column: int | None = None  # holds a list that SQL gives in any order
+    rows_unordered: bool = False  # SQL gives the rows of one key in any order
+    upstream: str | None = None  # the job whose results are this one's input
+
+    @property
+    def spec(self) -> Path:
+        return (PROJECT / "configs" if self.group == CORE else BENCH / "specs") / f"{self.name}.yaml"
+
+
+JOBS = {
+    job.name: job
+    for job in (
+        Job("wordcount", CORE, core.PROSE),
+        Job("callers", CORE, core.CALLS, list_column=1),
+        Job("dedupe", CORE, core.REPEATED_LINES),
+        Job("sort", CORE, core.NUMBERS, key_columns=(1,)),
+        Job("average", CORE, core.SCORES),
+        Job("dwell", CORE, core.CELL_EVENTS, key_columns=(0, 1, 3), separator="|"),
+        Job("csv", FORMATS, business.SALES),
+        Job("jsonl", FORMATS, business.APP_EVENTS),
+        Job("access_log", FORMATS, business.REQUESTS),
+        Job("join", FORMATS, business.ORDERS_AND_CUSTOMERS, rows_unordered=True),
+    )
+}

@@ -1,0 +1,36 @@
+"""How to measure, whatever the suite."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.process import Timing
+
+STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {"best": min, "median": statistics.median}
+
+
+@dataclass(frozen=True)
+class Settings:
+    refold: Path
+    work: Path
+    peers: Sequence[str]
+    repeats: int
+    statistic: str
+    threads: int
+    memory: str | None
+
+    def summarize(self, timings: Sequence[Timing]) -> Timing:
+        """The chosen statistic of the times, with the highest peak."""
+        seconds = STATISTICS[self.statistic]([timing.seconds for timing in timings])
+        return Timing(seconds, max(timing.peak_bytes for timing in timings))
+
+    def interleave(self, *contenders: Callable[[], Timing], rounds: int | None = None) -> list[Timing]:
+        """Runs the contenders in turn, so that a drift in the machine's speed meets all alike."""
+        by_round = [[contender() for contender in contenders] for _ in range(rounds or self.repeats)]
+        return [self.summarize(timings) for timings in zip(*by_round, strict=True)]
+
+    @property
+    def quick_repeats(self) -> int:
+        """For commands that take milliseconds: they are noisier, and cheap to repeat."""
+        return 3 * self.repeats
