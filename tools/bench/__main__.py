@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.chart import render_chart
 from bench.data.workload import Workload
 from bench.jobs import JOBS
 from bench.markdown import render_markdown
@@ -62,6 +63,8 @@ def main() -> int:
     options = parse_options()
     results = _results(options)
     print(render_markdown(results), end="")
+    if options.chart:
+        options.chart.write_text(render_chart(results))
     return 1 if results.failures else 0
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import time
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,12 @@ from typing import Self
 from bench.answers import check_answer
 from bench.data.files import FileWriter, cached_input
 from bench.data.workload import Workload
-from bench.jobs import JOBS, Job
+from bench.jobs import CORE, JOBS, Job
 from bench.peers import PEERS
 from bench.process import Command, Timing, timed, timed_with_peak
 from bench.settings import Settings
+
+_SETTLE_SECONDS = 1.2
 
 
 def _copy_spec(job: Job, folder: Path) -> Path:
@@ -23,7 +26,7 @@ def _copy_spec(job: Job, folder: Path) -> Path:
     With --input instead, a run that names no output file would print the whole result.
     """
     text = re.sub(r"samples/[\w-]+", "input", job.spec.read_text())
-    if job.spec.parent.name == "configs":
+    if job.group == CORE:
         text = re.sub(r"^output:.*\n(?:[ \t].*\n)*", "", text, flags=re.MULTILINE)
     copy = folder / job.spec.name
     copy.write_text(text)
@@ -50,7 +53,8 @@ class Case:
         if job.upstream:
             _copy_spec(JOBS[job.upstream], self.folder)
         self._files_added = 0
-        self._peer_timings: dict[str, Timing] = {}
+        self._verified = False
+        self._peer_timings: dict[str, list[Timing]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -59,9 +63,9 @@ class Case:
         shutil.rmtree(self.folder)
 
     def variant(self, *, size: int | None = None, files: int | None = None) -> "Case":
-        """A case of its own for the same job, for use in a `with` statement."""
+        """A case of its own for the same job, for a `with` statement. One peer checks its answers."""
         workload = replace(self.workload, size=size or self.workload.size, files=files or self.workload.files)
-        return Case(self.settings, self.job, workload)
+        return Case(replace(self.settings, peers=self.settings.peers[:1]), self.job, workload)
 
     def refold(self, *arguments: str | Path, stdout: Path | None = None) -> Timing:
         return timed([self.settings.refold, *arguments], self.folder, stdout=stdout)
@@ -70,15 +74,23 @@ class Case:
         """Computes the job from no state, and writes the output file."""
         shutil.rmtree(self.state, ignore_errors=True)
         self.output.unlink(missing_ok=True)
+        self._verified = False
         return timed_with_peak([*self._run_command(threads, memory), "--output", self.output], self.folder)
 
     def update(self, *, write_output: bool = False) -> Timing:
         output: Command = ["--output", self.output] if write_output else []
         return timed([*self._run_command(), *output], self.folder)
 
+    def settle(self) -> None:
+        """Leaves a current state that has seen every input at an age when its stat can be trusted."""
+        newest = max(path.stat().st_ctime for path in self.input.rglob("*"))
+        time.sleep(max(0, newest + _SETTLE_SECONDS - time.time()))
+        self.update()
+
     def add_file(self, size: int) -> Path:
         """Writes a file of new lines, whose keys come from the same population as the stored ones."""
         self._files_added += 1
+        self._verified = False
         return self.new_lines.write(self.input, f"added-{self._files_added:06}", size)
 
     @cached_property
@@ -88,25 +100,37 @@ class Case:
     def run_peer(self, name: str) -> Timing:
         self._peer_output(name).unlink(missing_ok=True)
         timing = PEERS[name](self.job, self.folder, self._peer_output(name), self.settings.threads)
-        self._peer_timings[name] = timing
+        # Times on an input that has grown would flatter refold's updates.
+        if self._files_added == 0 or name not in self._peer_timings:
+            self._peer_timings.setdefault(name, []).append(timing)
         return timing
 
-    def rerun_peers(self) -> tuple[str, Timing]:
-        """The faster peer and its time on today's input. One already seen to be slower is spared."""
-        untried = [name for name in self.settings.peers if name not in self._peer_timings]
-        timings = {name: self.run_peer(name) for name in untried or [self._faster_peer()]}
-        name = min(timings, key=lambda name: timings[name].seconds)
-        return name, timings[name]
+    def peer_timings(self) -> dict[str, Timing]:
+        """What each peer takes for the whole job. Runs those that have not run yet."""
+        for name in self.settings.peers:
+            if name not in self._peer_timings:
+                self.run_peer(name)
+        return {name: self.settings.summarize(timings) for name, timings in self._peer_timings.items()}
 
-    def check_against(self, peer: str) -> None:
-        """Compares the output file with the peer's last one."""
-        check_answer(self.job, self.output, self._peer_output(peer))
+    def faster_peer(self) -> tuple[str, Timing]:
+        return min(self.peer_timings().items(), key=lambda peer: peer[1].seconds)
+
+    def verify(self) -> None:
+        """Brings the output file up to date, and checks it against the peers on today's input."""
+        if self._verified:
+            return
+        self.update(write_output=True)
+        if self._files_added == 0:
+            peers = list(self.peer_timings())
+        else:
+            peers = [self.faster_peer()[0] if self._peer_timings else self.settings.peers[0]]
+            self.run_peer(peers[0])
+        for name in peers:
+            check_answer(self.job, self.output, self._peer_output(name))
+        self._verified = True
 
     def state_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.state.rglob("*") if path.is_file())
-
-    def _faster_peer(self) -> str:
-        return min(self._peer_timings, key=lambda name: self._peer_timings[name].seconds)
 
     def _peer_output(self, name: str) -> Path:
         return self.folder / f"{name}.tsv"

@@ -94,6 +94,7 @@ def _add_method(parser: argparse.ArgumentParser) -> None:
 def _add_reports(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reports, besides the Markdown tables on stdout")
     add.add_argument("--save", type=Path, metavar="JSON", help="save the results")
+    add.add_argument("--chart", type=Path, metavar="SVG", help="draw the speed-ups over the faster peer")
     add.add_argument("--load", type=Path, metavar="JSON", nargs="+", help="report saved results; run nothing")
 
 

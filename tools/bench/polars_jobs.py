@@ -84,8 +84,9 @@ def jsonl() -> pl.LazyFrame:
 
 
 def _requests() -> pl.LazyFrame:
-    schema = _texts("ip ident user time zone request") | {"status": pl.Int32, "bytes": pl.Int64}
-    return pl.scan_csv("input/*", has_header=False, separator=" ", schema=schema | _texts("referrer agent"))
+    schema = _texts("ip ident user time zone request status bytes referrer agent")
+    schema.update(status=pl.Int32, bytes=pl.Int64)
+    return pl.scan_csv("input/*", has_header=False, separator=" ", schema=schema)
 
 
 def access_log() -> pl.LazyFrame:
@@ -110,8 +111,49 @@ def join() -> pl.LazyFrame:
     return _orders_with_customers().select("customer", "order", "amount", "name", "country").sort("customer")
 
 
+def tsv() -> pl.LazyFrame:
+    return _sales("\t").group_by("country").agg(pl.len(), col("amount").sum()).sort("country")
+
+
+def regex() -> pl.LazyFrame:
+    parts = col("line").str.extract_groups(r'"[A-Z]+ (?P<path>[^ ?]+)[^"]*" 404 (?P<bytes>[0-9]+)')
+    missing = _lines().select(parts).unnest("line").drop_nulls()
+    return missing.group_by("path").agg(col("bytes").cast(pl.Int64).sum()).sort("path")
+
+
+def top_pages() -> pl.LazyFrame:
+    path = col("request").str.split(" ").list.get(1).str.split("?").list.first()
+    return _requests().group_by(path=path).len().sort("len", "path", descending=[True, False]).head(10)
+
+
+def inverted_index() -> pl.LazyFrame:
+    texts = pl.scan_csv(
+        "input/*", has_header=False, separator="\x01", schema=_texts("line"), quote_char=None, include_file_paths="file"
+    )
+    counts = texts.select("file", word=col("line").str.split(" ")).explode("word").group_by("word", "file").len()
+    posting = pl.format("{}:{}", col("file").str.strip_prefix("input/"), "len")
+    return counts.sort("file").select("word", file=posting).group_by("word").agg(col("file").str.join(";")).sort("word")
+
+
+def self_join() -> pl.LazyFrame:
+    staff = _plain(_texts("employee manager"), " ")
+    pairs = staff.join(staff, left_on="manager", right_on="employee")
+    return pairs.select("manager", "employee", "manager_right").sort("manager")
+
+
+def chain() -> pl.LazyFrame:
+    revenue = col("amount").cast(pl.Float64).sum()
+    return _orders_with_customers().group_by("country").agg(pl.len(), revenue).sort("country")
+
+
 QUERIES: dict[str, Callable[[], pl.LazyFrame]] = {
-    query.__name__: query for query in (wordcount, callers, dedupe, sort, average, dwell, csv, jsonl, access_log, join)
+    query.__name__: query
+    for group in (
+        (wordcount, callers, dedupe, sort, average, dwell),
+        (csv, jsonl, access_log, join),
+        (tsv, regex, top_pages, inverted_index, self_join, chain),
+    )
+    for query in group
 }
 
 if __name__ == "__main__":

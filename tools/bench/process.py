@@ -21,6 +21,10 @@ class Timing:
     seconds: float
     peak_bytes: int = 0
 
+    @property
+    def milliseconds(self) -> float:
+        return self.seconds * 1000
+
 
 def timed(
     command: Command, folder: Path, *, stdout: Path | None = None, env: Mapping[str, str] | None = None

@@ -6,6 +6,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+# The heading of the faster peer's time over refold's. The chart shows the measures that have it.
+SPEED_UP = "Speed-up"
+
+Details = dict[str, float | str]
+
 
 @dataclass(frozen=True)
 class Target:
@@ -42,7 +47,7 @@ class Finding:
 
     measure: Measure
     value: float
-    details: dict[str, float | str] = field(default_factory=dict)
+    details: Details = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

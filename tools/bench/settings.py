@@ -25,10 +25,14 @@ class Settings:
         seconds = STATISTICS[self.statistic]([timing.seconds for timing in timings])
         return Timing(seconds, max(timing.peak_bytes for timing in timings))
 
-    def interleave(self, *contenders: Callable[[], Timing], rounds: int | None = None) -> list[Timing]:
+    def interleave(self, *contenders: Callable[[], Timing], quick: bool = False) -> list[Timing]:
         """Runs the contenders in turn, so that a drift in the machine's speed meets all alike."""
-        by_round = [[contender() for contender in contenders] for _ in range(rounds or self.repeats)]
+        rounds = self.quick_repeats if quick else self.repeats
+        by_round = [[contender() for contender in contenders] for _ in range(rounds)]
         return [self.summarize(timings) for timings in zip(*by_round, strict=True)]
+
+    def repeat(self, action: Callable[[], Timing], *, quick: bool = False) -> Timing:
+        return self.interleave(action, quick=quick)[0]
 
     @property
     def quick_repeats(self) -> int:

@@ -114,7 +114,24 @@ def _customers(columns: Columns, count: int) -> Batches:
         yield lines("{},{} {},{}@example.com,{}", ids, first, last, last, columns.popular(_COUNTRIES, count))
 
 
-SALES = (Stream("sales-{}.csv", _sales, header="order,time,country,product,quantity,amount,note"),)
+def _tabbed_sales(columns: Columns, count: int) -> Batches:
+    for sales in _sales(columns, count):
+        yield sales.str.replace_many([", ", ",", '"'], [" ", "\t", ""], leftmost=True)
+
+
+def _reporting_lines(columns: Columns, count: int) -> Batches:
+    """Each employee has one manager, so that a self join gives about one row per line."""
+    people = columns.keys("people", 12_000_000, 8, 12)
+    for start in itertools.count(0, count):
+        employees = people.gather(np.arange(start, start + count) % len(people))
+        yield lines("{} {}", employees, columns.draw_keys(people, count))
+
+
+_SALES_HEADER = "order,time,country,product,quantity,amount,note"
+
+SALES = (Stream("sales-{}.csv", _sales, header=_SALES_HEADER),)
+TABBED_SALES = (Stream("sales-{}.tsv", _tabbed_sales, header=_SALES_HEADER.replace(",", "\t")),)
+REPORTING_LINES = (Stream("staff-{}.txt", _reporting_lines),)
 APP_EVENTS = (Stream("events-{}.jsonl", _app_events),)
 REQUESTS = (Stream("access-{}.log", _requests),)
 ORDERS_AND_CUSTOMERS = (

@@ -73,7 +73,8 @@ class Columns:
 
     def zipf(self, population: int, count: int) -> Integers:
         """Indexes whose frequency is inversely proportional to their rank."""
-        return np.exp(self.rng.random(count) * np.log(population + 1)).astype(np.int64) - 1
+        ranks: Integers = np.exp(self.rng.random(count) * np.log(population + 1)).astype(np.int64)
+        return ranks - 1
 
     def key_indexes(self, population: int, count: int, *, skewed: bool = False) -> Integers:
         """Indexes of keys; the workload's shape overrules the job's own `skewed`."""

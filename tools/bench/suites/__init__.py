@@ -1,8 +1,24 @@
 """The suites. To add one, write a module that defines a Suite, and list it here."""
 
-from bench.suites import first_run
+from bench.suites import first_run, reads, scaling, streaming, updates
 
-# They run in this order, whatever the command line's.
-SUITES = {suite.name: suite for suite in (first_run.FIRST_RUN,)}
+# They run in this order, whatever the command line's: those that add input files come last.
+SUITES = {
+    suite.name: suite
+    for suite in (
+        first_run.FIRST_RUN,
+        reads.IDLE,
+        reads.GET,
+        reads.SCAN,
+        reads.EXPORT,
+        reads.WHY,
+        reads.STATUS,
+        streaming.STREAMING,
+        scaling.THREADS,
+        scaling.ONE_FILE,
+        scaling.TENFOLD,
+        updates.UPDATE,
+    )
+}
 
-HEADLINE = ["first"]
+HEADLINE = ["first", "idle", "get", "update"]
