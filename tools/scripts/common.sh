@@ -59,19 +59,19 @@ python_tools() {
   if [[ -n ${REFOLD_BENCH_ENV:-} ]]; then
     echo "$REFOLD_BENCH_ENV"
   else
-    conda_environment python-tools python=3.12 duckdb-cli=1.5 polars=1.44 numpy=2 ruff mypy
+    conda_environment python-tools python=3.12 duckdb-cli=1.5 polars=1.44 numpy=2 ruff=0.16 mypy=1.20
   fi
 }
 
-# configure [CMAKE_OPTION...] sets up build/ for a Release build.
+# configure [CMAKE_OPTION...] sets up build/. The build type is Release unless one is set there.
 configure() {
   local generator=()
   # CMake refuses to change the generator of a folder that is already set up.
   [[ -f $project/build/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S "$project" -B "$project/build" "${generator[@]}" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING "$@"
+  cmake -S "$project" -B "$project/build" "${generator[@]}" --log-level=WARNING "$@"
 }
 
-# build [TARGET] builds TARGET, or everything.
+# build TARGET
 build() {
-  cmake --build "$project/build" --parallel "$(nproc)" --target "${1:-all}"
+  cmake --build "$project/build" --parallel "$(nproc)" --target "$1"
 }
