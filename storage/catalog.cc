@@ -1,0 +1,159 @@
+#include "storage/catalog.h"
+
+#include <algorithm>
+
+#include "storage/base/archive.h"
+
+namespace refold {
+namespace {
+
+// Rows of the catalog family: "f" | input | path for each file, then the head.
+constexpr std::string_view kFilePrefix = "f";
+constexpr std::string_view kHeadKey = "head";
+constexpr size_t kMostOpeningCandidates = 4;
+// About what RocksDB and the page list add to a small run.
+constexpr uint64_t kRunOverheadBytes = 64;
+
+std::string FileKey(const FileName& name) {
+  return std::string(kFilePrefix) + NumericKey(name.input) + name.path;
+}
+
+}  // namespace
+
+void AddCounters(Counters& counters, const Counters& more, int64_t times) {
+  for (const auto& [name, amount] : more) {
+    if ((counters[name] += amount * times) == 0) counters.erase(name);
+  }
+}
+
+std::optional<Head> ReadHead(const Snapshot& snapshot) {
+  Buffer row;
+  if (!snapshot.Get(Family::kCatalog, kHeadKey, row)) return {};
+  return archive::Decode<Head>(row.view());
+}
+
+void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>& visit) {
+  Cursor rows = snapshot.Open(Family::kCatalog, /*bulk=*/true);
+  for (rows.Seek(kFilePrefix); rows.valid() && rows.key().starts_with(kFilePrefix); rows.Next()) {
+    visit(archive::Decode<FileRow>(rows.value()));
+  }
+}
+
+void StageSegment(TableWriter& segments, const SegmentRow& segment) {
+  segments.Put(NumericKey(segment.id), archive::Encode(segment).view());
+}
+
+Catalog::Catalog(const Snapshot& snapshot) : head_(ReadHead(snapshot).value_or(Head{})) {
+  segments_.reserve(head_.files);
+  by_digest_.reserve(head_.files);
+  Cursor rows = snapshot.Open(Family::kSegments, /*bulk=*/true);
+  for (rows.Seek(""); rows.valid(); rows.Next())
+    AddSegment(archive::Decode<SegmentRow>(rows.value()));
+  ForEachFile(snapshot, [&](FileRow&& file) {
+    Refer(file, 1);
+    FileName name = file.name;
+    files_.emplace_hint(files_.end(), std::move(name), std::move(file));
+  });
+}
+
+const FileRow* Catalog::FindFile(const FileName& name) const {
+  const auto found = files_.find(name);
+  return found == files_.end() ? nullptr : &found->second;
+}
+
+const SegmentRow& Catalog::segment(SegmentId id) const {
+  const auto found = segments_.find(id);
+  if (found == segments_.end()) ThrowDamaged("a segment is missing");
+  return found->second.row;
+}
+
+const SegmentRow* Catalog::FindSegment(uint64_t context, const Digest& digest) const {
+  for (auto [at, end] = by_digest_.equal_range(context ^ digest.low); at != end; ++at) {
+    if (at->second->context == context && at->second->digest == digest) return at->second;
+  }
+  return nullptr;
+}
+
+std::vector<const SegmentRow*> Catalog::FindByOpening(uint64_t context, uint64_t opening) const {
+  std::vector<const SegmentRow*> found;
+  for (auto at = by_opening_.lower_bound({context ^ opening, 0});
+       at != by_opening_.end() && at->first == (context ^ opening) &&
+       found.size() < kMostOpeningCandidates;
+       ++at) {
+    found.push_back(&segment(at->second));
+  }
+  return found;
+}
+
+void Catalog::AddSegment(SegmentRow segment) {
+  const SegmentId id = segment.id;
+  const SegmentRow& row = segments_.emplace(id, Segment{std::move(segment)}).first->second.row;
+  by_digest_.emplace(row.context ^ row.digest.low, &row);
+  if (row.bytes >= SegmentRow::kOpeningBytes) by_opening_.emplace(row.context ^ row.opening, id);
+  maybe_unreferenced_.push_back(id);
+  next_segment_id_ = std::max(next_segment_id_, id + 1);
+  for (const StoredRun& run : row.runs) {
+    next_run_id_ = std::max(next_run_id_, run.id + 1);
+    run_bytes_ += run.size.bytes + kRunOverheadBytes;
+  }
+}
+
+void Catalog::Refer(const FileRow& file, int64_t times) {
+  for (const std::vector<SegmentId>* ids : {&file.segments, &file.spare}) {
+    for (const SegmentId id : *ids) {
+      const auto found = segments_.find(id);
+      if (found == segments_.end()) ThrowDamaged("a file's segment is missing");
+      if ((found->second.references += times) == 0) maybe_unreferenced_.push_back(id);
+    }
+  }
+}
+
+void Catalog::Apply(FileEdits edits, Head head, Transaction& transaction) {
+  TableWriter& rows = transaction.NewWriter(Family::kCatalog);
+  const auto count = [&](const FileRow& file, int64_t times) {
+    head.held += file.state == FileRow::State::kHeld ? static_cast<uint64_t>(times) : 0;
+    head.pending += file.state == FileRow::State::kPending ? static_cast<uint64_t>(times) : 0;
+    Refer(file, times);
+  };
+  for (auto& [name, file] : edits) {
+    auto before = files_.extract(name);
+    if (file) count(*file, 1);
+    if (before) count(before.mapped(), -1);
+    if (!file) {
+      rows.Delete(FileKey(name));
+      continue;
+    }
+    rows.Put(FileKey(name), archive::Encode(*file).view());
+    files_.emplace_hint(files_.end(), name, std::move(*file));
+  }
+  head.files = files_.size();
+  head_ = std::move(head);
+  rows.Put(kHeadKey, archive::Encode(head_).view());
+  RemoveUnreferenced(transaction);
+}
+
+void Catalog::RemoveUnreferenced(Transaction& transaction) {
+  TableWriter& segment_rows = transaction.NewWriter(Family::kSegments);
+  std::vector<StoredRun> runs;
+  std::ranges::sort(maybe_unreferenced_);
+  for (const SegmentId id : std::exchange(maybe_unreferenced_, {})) {
+    const auto found = segments_.find(id);
+    if (found == segments_.end() || found->second.references != 0) continue;
+    const SegmentRow& row = found->second.row;
+    segment_rows.Delete(NumericKey(id));
+    runs.insert(runs.end(), row.runs.begin(), row.runs.end());
+    by_opening_.erase({row.context ^ row.opening, id});
+    auto indexed = by_digest_.equal_range(row.context ^ row.digest.low).first;
+    while (indexed->second != &row) ++indexed;
+    by_digest_.erase(indexed);
+    segments_.erase(found);
+  }
+  TableWriter& run_rows = transaction.NewWriter(Family::kRuns);
+  std::ranges::sort(runs, {}, &StoredRun::id);
+  for (const StoredRun& run : runs) {
+    run.Delete(run_rows);
+    run_bytes_ -= run.size.bytes + kRunOverheadBytes;
+  }
+}
+
+}  // namespace refold

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "storage/catalog_rows.h"
+
+namespace refold {
+
+// Absent in a database that nothing has been committed to.
+std::optional<Head> ReadHead(const Snapshot& snapshot);
+// In input order.
+void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>& visit);
+void StageSegment(TableWriter& segments, const SegmentRow& segment);
+
+// The new row of each file that changes; none if it goes.
+using FileEdits = std::map<FileName, std::optional<FileRow>>;
+
+// The head, files and segments, in memory. Threads may read it at once.
+class Catalog {
+ public:
+  Catalog() = default;
+  explicit Catalog(const Snapshot& snapshot);
+
+  const Head& head() const { return head_; }
+  const std::map<FileName, FileRow>& files() const { return files_; }
+  const FileRow* FindFile(const FileName& name) const;
+
+  const SegmentRow& segment(SegmentId id) const;
+  const SegmentRow* FindSegment(uint64_t context, const Digest& digest) const;
+  // A few of the segments that start so, of those that have a whole opening.
+  std::vector<const SegmentRow*> FindByOpening(uint64_t context, uint64_t opening) const;
+  SegmentId next_segment_id() const { return next_segment_id_; }
+  uint64_t next_run_id() const { return next_run_id_; }
+  uint64_t run_bytes() const { return run_bytes_; }
+
+  // A segment that has been stored, and that no file refers to yet.
+  void AddSegment(SegmentRow segment);
+
+  // Stages the edits and the head, and the removal of segments that no file refers to any more.
+  // The catalog shows them at once: discard it if the commit fails.
+  void Apply(FileEdits edits, Head head, Transaction& transaction);
+
+ private:
+  struct Segment {
+    SegmentRow row;
+    int64_t references = 0;
+  };
+
+  void Refer(const FileRow& file, int64_t times);
+  void RemoveUnreferenced(Transaction& transaction);
+
+  Head head_;
+  std::map<FileName, FileRow> files_;
+  std::unordered_map<SegmentId, Segment> segments_;
+  std::unordered_multimap<uint64_t, const SegmentRow*> by_digest_;
+  std::set<std::pair<uint64_t, SegmentId>> by_opening_;
+  std::vector<SegmentId> maybe_unreferenced_;
+  SegmentId next_segment_id_ = 0;
+  uint64_t next_run_id_ = 0;
+  uint64_t run_bytes_ = 0;
+};
+
+}  // namespace refold

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <span>
+
+#include "storage/database_internals.h"
+
+// Each family has two levels: recent files, which overlap, above a bottom of files that do not.
+namespace refold {
+namespace {
+
+using Files = std::span<const rocksdb::SstFileMetaData>;
+
+constexpr uint64_t kFileBytes = uint64_t{64} << 20;
+constexpr uint64_t kSmallFileBytes = uint64_t{1} << 20;
+constexpr size_t kSmallFilesMerged = 16;
+constexpr size_t kMostLayers = 8;
+// Garbage that is not worth a compaction.
+constexpr uint64_t kSlackBytes = uint64_t{64} << 10;
+
+struct Choice {
+  std::vector<std::string> files;
+  int level = 1;
+
+  void Add(Files more) {
+    for (const rocksdb::SstFileMetaData& file : more) files.push_back(file.name);
+  }
+};
+
+uint64_t Total(Files files, uint64_t rocksdb::SstFileMetaData::*field) {
+  uint64_t total = 0;
+  for (const rocksdb::SstFileMetaData& file : files) total += file.*field;
+  return total;
+}
+
+Choice Everything(const rocksdb::ColumnFamilyMetaData& family) {
+  Choice choice;
+  for (const rocksdb::LevelMetaData& level : family.levels) choice.Add(level.files);
+  return choice;
+}
+
+// The newest layers, as far as they are of a size. The files of one commit are one layer.
+Choice SimilarLayers(Files recent) {
+  std::vector<Files> layers;
+  for (size_t start = 0, end = 1; start < recent.size(); ++end) {
+    if (end < recent.size() && recent[end].largest_seqno == recent[start].largest_seqno) continue;
+    layers.push_back(recent.subspan(start, end - start));
+    start = end;
+  }
+  Choice choice{.level = 0};
+  if (layers.size() < kMostLayers) return choice;
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < layers.size(); ++i) {
+    const uint64_t layer_bytes = Total(layers[i], &rocksdb::SstFileMetaData::size);
+    if (i >= kMostLayers / 2 && layer_bytes > bytes) break;
+    choice.Add(layers[i]);
+    bytes += layer_bytes;
+  }
+  return choice;
+}
+
+Choice SmallNeighbours(Files bottom) {
+  Choice choice;
+  for (const rocksdb::SstFileMetaData& file : bottom) {
+    if (file.size < kSmallFileBytes) {
+      choice.files.push_back(file.name);
+    } else if (choice.files.size() < kSmallFilesMerged) {
+      choice.files.clear();
+    } else {
+      break;
+    }
+  }
+  return choice.files.size() < kSmallFilesMerged ? Choice{} : choice;
+}
+
+Choice Choose(const rocksdb::ColumnFamilyMetaData& family, uint64_t database_bottom_bytes) {
+  const rocksdb::LevelMetaData& recent = family.levels[0];
+  const rocksdb::LevelMetaData& bottom = family.levels[1];
+  // A family may be shadowed once over where that is little beside the whole database.
+  const uint64_t allowed =
+      std::clamp(database_bottom_bytes / 2, bottom.size / 2, bottom.size * 3 / 2);
+  const bool mostly_deleted = bottom.size > kSlackBytes &&
+                              2 * Total(recent.files, &rocksdb::SstFileMetaData::num_deletions) >
+                                  Total(bottom.files, &rocksdb::SstFileMetaData::num_entries);
+  if (recent.size > allowed + kSlackBytes || mostly_deleted) return Everything(family);
+  Choice layers = SimilarLayers(recent.files);
+  return layers.files.empty() ? SmallNeighbours(bottom.files) : layers;
+}
+
+rocksdb::ColumnFamilyMetaData Describe(const Database::Internals& self,
+                                       rocksdb::ColumnFamilyHandle* family) {
+  rocksdb::ColumnFamilyMetaData metadata;
+  self.db->GetColumnFamilyMetaData(family, &metadata);
+  return metadata;
+}
+
+void Compact(Database::Internals& self, rocksdb::ColumnFamilyHandle* family, const Choice& choice) {
+  if (choice.files.empty()) return;
+  rocksdb::CompactionOptions options;
+  options.compression = rocksdb::kDisableCompressionOption;
+  if (choice.level > 0) options.output_file_size_limit = kFileBytes;
+  const rocksdb::Status status = self.db->CompactFiles(options, family, choice.files, choice.level);
+  if (self.compaction_gate) self.compaction_gate.unlock();
+  self.Check(status);
+}
+
+void FlushBehindGate(Database::Internals& self) {
+  const std::lock_guard gate(self.gate);
+  self.Flush();
+}
+
+}  // namespace
+
+void Database::Maintain(uint64_t live_run_bytes) {
+  Internals& self = *internals_;
+  const std::lock_guard alone(self.compaction);
+  {
+    const std::lock_guard gate(self.gate);
+    self.FlushIfDue();
+  }
+  if (UsageOf(Family::kRuns).bytes > live_run_bytes * 7 / 4 + kSmallFileBytes) {
+    FlushBehindGate(self);
+    Compact(self, self.handle(Family::kRuns),
+            Everything(Describe(self, self.handle(Family::kRuns))));
+  }
+  uint64_t bottom_bytes = 0;
+  for (rocksdb::ColumnFamilyHandle* family : self.handles)
+    bottom_bytes += Describe(self, family).levels[1].size;
+  for (rocksdb::ColumnFamilyHandle* family : self.handles) {
+    Compact(self, family, Choose(Describe(self, family), bottom_bytes));
+  }
+}
+
+void Database::CompactAll() {
+  Internals& self = *internals_;
+  const std::lock_guard alone(self.compaction);
+  FlushBehindGate(self);
+  for (rocksdb::ColumnFamilyHandle* family : self.handles)
+    Compact(self, family, Everything(Describe(self, family)));
+}
+
+}  // namespace refold

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "refold/buffer.h"
+#include "storage/base/bytes.h"
+
+namespace refold {
+
+// The unit of runs and of the shuffle. Its views are padded.
+//
+//   kind    subkey             count                    payload
+//   total   none               values                   their sum, encoded
+//   bag     the value          its occurrences          none
+//   list    segment, chunk     the segment's placements packed values
+//
+// Entries sort by their position: key | 00 | column | subkey.
+struct Entry {
+  std::string_view key;
+  std::string_view subkey;
+  std::string_view payload;
+  int64_t count = 1;
+  uint8_t column = 0;
+
+  bool is_total() const { return subkey.empty(); }
+  bool is_list() const { return !subkey.empty() && !payload.empty(); }
+};
+
+inline constexpr size_t kMaxColumns = 256;
+
+// Above every position.
+inline constexpr std::string_view kEndBound = "\xFF";
+
+// Orders two entries of one key.
+inline int CompareWithinKey(const Entry& a, const Entry& b) {
+  return a.column != b.column ? a.column - b.column : ComparePadded(a.subkey, b.subkey);
+}
+
+// Whether the entry's position is below `bound`, which starts with the entry's key.
+bool TailIsBelow(const Entry& entry, std::string_view bound);
+
+// A list's subkey. Chunk 0 takes no space.
+void AppendListSubkey(Buffer& out, uint64_t segment, uint64_t chunk);
+uint64_t SegmentOfSubkey(std::string_view subkey);
+
+// A page is a byte that says whether it ends between two keys, then entries in order:
+//
+//   head     bits 0-3: the column, or 15 and a byte for it; bits 4-7: which of these follow
+//   key      bytes shared with the key before, then the rest, sized   (else the same key)
+//   subkey   sized                                                    (else the same subkey)
+//   count    zigzag varint                                            (else 1)
+//   payload  sized                                                    (else none)
+//
+// A page is known by its bound: bytes above its positions and not above those of the next page.
+// So it keeps its name as entries come and go.
+namespace page_head {
+inline constexpr uint8_t kColumn = 0x0F;
+inline constexpr uint8_t kKey = 0x10;
+inline constexpr uint8_t kSubkey = 0x20;
+inline constexpr uint8_t kCount = 0x40;
+inline constexpr uint8_t kPayload = 0x80;
+}  // namespace page_head
+
+inline bool PageEndsKey(std::string_view page) { return ByteReader(page).Byte() != 0; }
+
+struct PageInfo {
+  std::string bound;
+  bool ends_key = true;
+  uint64_t decoded_bytes = 0;  // the memory that merging it takes
+
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.bound, self.ends_key, self.decoded_bytes);
+  }
+};
+
+// Packs entries, given in order, into pages. It splits a key only if that is much larger than one.
+class PageBuilder {
+ public:
+  using Sink = std::function<void(const PageInfo& info, std::string_view page)>;
+
+  PageBuilder(size_t page_bytes, Sink sink);
+
+  void set_page_bytes(size_t bytes) { page_bytes_ = bytes; }
+  void Add(const Entry& entry);
+  // Ends the last page, if there is one, at `bound`. The builder can then be used again.
+  void Finish(std::string_view bound = kEndBound, bool ends_key = true);
+
+ private:
+  // False if the entry should join this page after all.
+  bool EndPageBefore(const Entry& entry, size_t common);
+
+  size_t page_bytes_;
+  Sink sink_;
+  Buffer page_;
+  Buffer key_;
+  size_t subkey_offset_ = 0;  // in page_
+  size_t subkey_size_ = 0;
+  uint8_t column_ = 0;
+  size_t key_bytes_ = 0;
+  size_t entries_ = 0;
+  PageInfo info_;
+};
+
+// Reads the entries of a padded page.
+class PageCursor {
+ public:
+  void Open(std::string_view page) {
+    reader_ = ByteReader(page);
+    reader_.Byte();
+    entry_ = {.subkey = page.substr(0, 0)};
+  }
+
+  // The entry lasts until the next call, and its subkey and payload as long as the page.
+  bool Next() {
+    using namespace page_head;
+    if (reader_.done()) return false;
+    const uint8_t head = reader_.Byte();
+    entry_.column = (head & kColumn) == kColumn ? reader_.Byte() : head & kColumn;
+    has_key_ = (head & kKey) != 0;
+    shared_ = entry_.key.size();
+    if (has_key_) {
+      shared_ = reader_.Varint();
+      if (shared_ > entry_.key.size()) ThrowDamaged("a key shares more than there is");
+      const std::string_view rest = reader_.Sized();
+      key_.Truncate(shared_);
+      key_.SetEnd(CopyPadded(key_.Reserve(rest.size()), rest));
+      entry_.key = key_.view();
+    }
+    if ((head & kSubkey) != 0) entry_.subkey = reader_.Sized();
+    entry_.count = (head & kCount) != 0 ? UnZigZag(reader_.Varint()) : 1;
+    entry_.payload = reader_.Bytes((head & kPayload) != 0 ? reader_.Varint() : 0);
+    return true;
+  }
+
+  const Entry& entry() const { return entry_; }
+  // Whether it is the first entry of its key in this page.
+  bool starts_key() const { return has_key_; }
+  // How many bytes its key has in common with the entry before.
+  size_t shared() const { return shared_; }
+
+ private:
+  ByteReader reader_;
+  Buffer key_;
+  Entry entry_;
+  size_t shared_ = 0;
+  bool has_key_ = false;
+};
+
+// Tells when a cursor reaches a bound. Shown every entry in turn, it rarely has to compare.
+class BoundCheck {
+ public:
+  explicit BoundCheck(std::string_view padded_bound) : bound_(padded_bound) {}
+
+  bool IsBelow(const PageCursor& cursor) {
+    if (cursor.shared() > matched_) return true;
+    const std::string_view key = cursor.entry().key;
+    matched_ = CommonPrefix(key, bound_);
+    if (matched_ == key.size()) return TailIsBelow(cursor.entry(), bound_);
+    return CompareAfter(key, bound_, matched_) < 0;
+  }
+
+ private:
+  std::string_view bound_;
+  size_t matched_ = SIZE_MAX;
+};
+
+}  // namespace refold

@@ -1,0 +1,108 @@
+#include "storage/run_set.h"
+
+#include <algorithm>
+
+#include "storage/base/parallel.h"
+#include "storage/merger.h"
+
+namespace refold {
+namespace {
+
+// What merging some runs at once takes.
+struct Load {
+  size_t runs = 0;
+  uint64_t bytes = 0;
+
+  void Add(const WeightedRun& run) {
+    ++runs;
+    bytes += run.size.largest_decoded;
+  }
+  void Remove(const WeightedRun& run) {
+    --runs;
+    bytes -= run.size.largest_decoded;
+  }
+  // Two runs always fit, or merging could not go on.
+  bool Fits(const MergeLimits& limits, size_t share = 1) const {
+    return runs <= 2 || (runs * share <= limits.fan_in && bytes * share <= limits.open_bytes);
+  }
+};
+
+Load LoadOf(const std::vector<WeightedRun>& runs) {
+  Load load;
+  for (const WeightedRun& run : runs) load.Add(run);
+  return load;
+}
+
+// Takes groups of the smallest runs out of `runs`, no more than needed for the rest to fit.
+std::vector<std::vector<WeightedRun>> TakeGroups(std::vector<WeightedRun>& runs,
+                                                 const MergeLimits& limits) {
+  std::ranges::stable_sort(runs, std::greater(),
+                           [](const WeightedRun& run) { return run.size.bytes; });
+  std::vector<std::vector<WeightedRun>> groups;
+  for (Load left = LoadOf(runs); !left.Fits(limits) && runs.size() >= 2;) {
+    std::vector<WeightedRun>& group = groups.emplace_back();
+    Load load;
+    while (!runs.empty()) {
+      load.Add(runs.back());
+      // Groups well within the limits spread better over threads.
+      if (!load.Fits(limits, 4)) break;
+      left.Remove(runs.back());
+      group.push_back(std::move(runs.back()));
+      runs.pop_back();
+    }
+    left.Add(group.back());
+  }
+  return groups;
+}
+
+WeightedRun MergeIntoScratch(std::vector<WeightedRun> group, const MergeLimits& limits) {
+  const RunSet set(std::move(group), limits);
+  return BuildScratchRun(
+      {limits.scratch.folder, limits.page_bytes}, limits.page_bytes, [&](PageBuilder& out) {
+        for (Merger merger(set, "", kEndBound); merger.NextBatch(); limits.check_stop()) {
+          while (merger.NextKey()) {
+            for (const Entry& entry : merger.entries()) out.Add(entry);
+          }
+        }
+      });
+}
+
+}  // namespace
+
+RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits) {
+  while (!LoadOf(runs).Fits(limits)) {
+    std::vector<std::vector<WeightedRun>> groups = TakeGroups(runs, limits);
+    const size_t kept = runs.size();
+    runs.resize(kept + groups.size());
+    ParallelFor(limits.threads, groups.size(),
+                [&](size_t i) { runs[kept + i] = MergeIntoScratch(std::move(groups[i]), limits); });
+  }
+
+  std::vector<const PageInfo*> pages;
+  for (const WeightedRun& run : runs) {
+    members_.push_back({run.open(), run.weight});
+    for (const PageInfo& page : members_.back().run->pages()) pages.push_back(&page);
+  }
+  std::ranges::sort(pages, {}, &PageInfo::bound);
+  uint64_t batch_bytes = 0;
+  for (const PageInfo* page : pages) {
+    batch_bytes += page->decoded_bytes;
+    if (batch_bytes < limits.batch_bytes || page->bound == kEndBound) continue;
+    batch_ends_.push_back(page);
+    batch_bytes = 0;
+  }
+}
+
+std::vector<std::string> RunSet::Splitters(size_t parts) const {
+  std::vector<std::string> splitters;
+  const size_t step = (batch_ends_.size() + parts) / parts;
+  size_t batches = 0;
+  for (const PageInfo* end : batch_ends_) {
+    if (++batches < step || !end->ends_key) continue;
+    splitters.push_back(end->bound);
+    batches = 0;
+  }
+  return splitters;
+}
+
+}  // namespace refold

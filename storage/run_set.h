@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/run.h"
+
+namespace refold {
+
+struct MergeLimits {
+  size_t threads = 1;
+  size_t fan_in = 1024;
+  size_t open_bytes = size_t{128} << 20;  // a decoded page of every run, per thread
+  size_t batch_bytes = size_t{2} << 20;   // decoded and sorted at once; about a core's cache
+  size_t page_bytes = size_t{32} << 10;   // of runs
+  Scratch scratch;
+  std::function<void()> check_stop = [] {};  // throws to give up
+};
+
+// Runs that are open to be merged in one pass, and where to cut that pass into batches.
+class RunSet {
+ public:
+  struct Member {
+    std::shared_ptr<const Run> run;
+    int64_t weight;
+  };
+
+  // If there are too many for the limits, the small ones are merged first, into scratch space.
+  RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits);
+
+  std::span<const Member> members() const { return members_; }
+  // Ascending.
+  std::span<const PageInfo* const> batch_ends() const { return batch_ends_; }
+  // Ascending bounds, each between two keys, that cut the work into about `parts` equal ranges.
+  std::vector<std::string> Splitters(size_t parts) const;
+
+ private:
+  std::vector<Member> members_;
+  std::vector<const PageInfo*> batch_ends_;
+};
+
+}  // namespace refold

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "storage/database.h"
+#include "storage/run.h"
+#include "storage/transaction.h"
+
+namespace refold {
+
+// A run in the runs family: page N is the row (id, N), and the row after the last lists them.
+struct StoredRun {
+  uint64_t id = 0;
+  RunSize size;
+
+  // Stages what `fill` adds. `id` is above any that the writer has had.
+  static StoredRun Write(TableWriter& writer, uint64_t id, size_t page_bytes,
+                         const std::function<void(PageBuilder&)>& fill);
+  void Delete(TableWriter& writer) const;
+  // `snapshot` must outlive the result.
+  WeightedRun Weighted(const Snapshot& snapshot, int64_t weight) const;
+
+  static void Fields(auto& self, auto&& visit) { visit(self.id, self.size); }
+};
+
+}  // namespace refold
