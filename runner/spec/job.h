@@ -17,6 +17,8 @@ namespace refold {
 
 struct Job;
 
+using Fingerprint = std::map<std::string, std::string>;
+
 // How an input's text becomes records.
 struct FormatSpec {
   enum class Type : uint8_t { kText, kCsv, kTsv, kJsonl, kRegex, kAccessLog };
@@ -89,6 +91,8 @@ struct Job {
   std::string name;
   std::filesystem::path spec_path;
   std::filesystem::path state;
+  // The state and output that the spec itself names. Overridden or not, they are never input.
+  std::vector<std::filesystem::path> own_paths;
   std::vector<InputSpec> inputs;
   bool skip_bad_records = false;
   ReducerTraits reducer;
@@ -97,7 +101,7 @@ struct Job {
   WatchSpec watch;
   // Everything but the input files that affects results, by setting: "mapper.lowercase" → "true".
   // If it differs from the stored one, the job is rebuilt. It holds no absolute path.
-  std::map<std::string, std::string> fingerprint;
+  Fingerprint fingerprint;
 
   const std::vector<FieldInfo>& key() const { return inputs.front().mapper.key; }
 };

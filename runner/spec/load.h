@@ -23,4 +23,7 @@ struct Overrides {
 std::shared_ptr<const Job> LoadJob(const std::filesystem::path& spec,
                                    const Overrides& overrides = {});
 
+// The same for a spec that is no file. It needs a `name`; its relative paths start at `folder`.
+std::shared_ptr<const Job> MakeJob(const Options& spec, const std::filesystem::path& folder);
+
 }  // namespace refold

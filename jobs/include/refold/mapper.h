@@ -43,6 +43,7 @@ struct FieldInfo {
 
   std::string name;  // of its column in the result
   Type type = Type::kText;
+  bool nullable = true;  // false saves reducers a column
 };
 
 struct MapperTraits {

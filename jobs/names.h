@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "refold/options.h"
+#include "refold/record.h"
+
+namespace refold {
+
+std::string Joined(std::span<const std::string> items, std::string_view separator = ", ");
+
+// The end of a message about a wrong name: `; did you mean "sum"?`, or else the valid ones.
+std::string Suggestion(std::string_view wrong, std::span<const std::string> valid);
+
+// A field as a spec gives it: digits without quotes are its number, anything else is its name.
+FieldRef ParseFieldRef(const Options& field);
+
+// The index of a result's column. Case counts only where it tells two apart. Throws a usage Error
+// if there is none.
+size_t FindColumn(std::span<const std::string> header, const FieldRef& column);
+
+// Throws a usage Error at `place` if two columns share a name.
+void CheckDistinctColumns(std::span<const std::string> header, const Options& place);
+
+}  // namespace refold
