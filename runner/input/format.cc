@@ -3,8 +3,12 @@
 namespace refold {
 
 std::unique_ptr<Format> MakeFormat(const FormatSpec& spec, const FieldList& fields) {
-  if (spec.type != FormatSpec::Type::kText) FailInSpec(spec.place, "only text is supported");
-  return MakeTextFormat(spec, fields);
+  switch (spec.type) {
+    case FormatSpec::Type::kJsonl: return MakeJsonlFormat(spec, fields);
+    case FormatSpec::Type::kRegex: return MakeRegexFormat(spec, fields);
+    case FormatSpec::Type::kAccessLog: return MakeAccessLogFormat(spec, fields);
+    default: return MakeTableFormat(spec, fields);
+  }
 }
 
 }  // namespace refold

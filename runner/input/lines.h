@@ -8,6 +8,7 @@
 // Lines end in LF, CRLF or CR.
 namespace refold {
 
+inline constexpr std::string_view kUtf8Bom = "\xEF\xBB\xBF";
 inline constexpr ByteSet kLineEndings("\n\r");
 
 inline bool IsBlank(char c) { return c == ' ' || c == '\t'; }

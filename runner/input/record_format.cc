@@ -90,9 +90,7 @@ bool RecordFormat::CheckRecord() {
     return false;
   }
   if (spec_.raw_lines || IsUtf8(record_.text)) return true;
-  Refuse(
-      "it has bytes that are invalid in the input's encoding (UTF-8 by default); set "
-      "input.encoding to the file's, such as windows-1252 or gbk");
+  Refuse(kInvalidEncodingReason);
   return false;
 }
 

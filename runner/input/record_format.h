@@ -10,6 +10,10 @@
 
 namespace refold {
 
+inline constexpr std::string_view kInvalidEncodingReason =
+    "it has bytes that are invalid in the input's encoding (UTF-8 by default); set input.encoding "
+    "to the file's, such as windows-1252, gbk or utf-16le";
+
 // What all formats share: skipped rows, the checks on a record, nulls, `$file` and the line loop.
 class RecordFormat : public Format {
  public:
@@ -67,6 +71,7 @@ class RecordFormat : public Format {
   }
 
   Value& value(FieldId id) { return values_[id]; }
+  void set_text(std::string_view text) { record_.text = text; }
   void set_decimal_mark(char mark) { record_.decimal_mark = mark; }
   const FormatSpec& spec() const { return spec_; }
   std::span<const Field> fields() const { return fields_; }
@@ -91,6 +96,9 @@ class RecordFormat : public Format {
 
 bool IsUtf8(std::string_view text);
 
-std::unique_ptr<Format> MakeTextFormat(const FormatSpec& spec, const FieldList& fields);
+std::unique_ptr<Format> MakeTableFormat(const FormatSpec& spec, const FieldList& fields);
+std::unique_ptr<Format> MakeJsonlFormat(const FormatSpec& spec, const FieldList& fields);
+std::unique_ptr<Format> MakeRegexFormat(const FormatSpec& spec, const FieldList& fields);
+std::unique_ptr<Format> MakeAccessLogFormat(const FormatSpec& spec, const FieldList& fields);
 
 }  // namespace refold

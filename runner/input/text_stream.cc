@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runner/input/lines.h"
 #include "runner/input/stream_filter.h"
 
 namespace refold {
@@ -16,7 +17,7 @@ struct ByteOrderMark {
 };
 
 // The mark of UTF-32LE starts with that of UTF-16LE, so it goes first.
-constexpr std::array<ByteOrderMark, 5> kMarks = {{{"\xEF\xBB\xBF", "utf-8"},
+constexpr std::array<ByteOrderMark, 5> kMarks = {{{kUtf8Bom, "utf-8"},
                                                   {"\xFF\xFE\0\0"sv, "utf-32le"},
                                                   {"\0\0\xFE\xFF"sv, "utf-32be"},
                                                   {"\xFF\xFE", "utf-16le"},

@@ -27,6 +27,7 @@ struct FormatSpec {
   std::string delimiter;  // empty: the format's own
   bool header = false;
   std::optional<uint64_t> skip_rows;
+  bool pad_short_rows = false;  // with nulls, instead of refusing them
   std::optional<char> decimal;
   std::vector<std::string> null_values = {""};
   std::string pattern;

@@ -109,14 +109,37 @@ Parsed ParseAny(std::string_view text, char mark, Decimal& out) {
   return Parsed::kNumber;
 }
 
+char MarkIn(std::string_view text) { return text.find(',') == text.npos ? '.' : ','; }
+
+bool MayGroupThousands(std::string_view text) {
+  text = TrimBlanks(text);
+  TakeSign(text);
+  const std::string_view first = TakeDigits(text);
+  return !first.empty() && first.size() <= 3 && first.front() != '0' && text.size() == 4 &&
+         text.front() == MarkIn(text) && std::ranges::all_of(text.substr(1), IsDigit);
+}
+
 }  // namespace
 
 bool Decimal::Parse(std::string_view text, Decimal& out, char decimal_mark) {
+  if (decimal_mark == kEitherMark) [[unlikely]] {
+    if (MayGroupThousands(text)) return false;
+    decimal_mark = MarkIn(text);
+  }
   return ParseShort(text, decimal_mark, out) ||
          ParseAny(text, decimal_mark, out) == Parsed::kNumber;
 }
 
 std::string WhyNotANumber(std::string_view text, char decimal_mark) {
+  if (decimal_mark == Decimal::kEitherMark) {
+    decimal_mark = MarkIn(text);
+    if (MayGroupThousands(text)) {
+      return fmt::format(
+          "{0} may have a decimal mark or a thousands separator; set input.decimal: \"{1}\" if "
+          "\"{1}\" is the decimal mark, or else save numbers without thousands separators",
+          Quoted(text), decimal_mark);
+    }
+  }
   Decimal number;
   if (ParseAny(text, decimal_mark, number) == Parsed::kTooLong) {
     return fmt::format("{} is past the limit of {} digits for a number", Quoted(text),

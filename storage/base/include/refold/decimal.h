@@ -19,6 +19,9 @@ struct Decimal {
   static constexpr uint32_t kMaxScale = 400;
   static constexpr size_t kMaxChars = kMaxScale + 4;
 
+  // As a decimal mark: a point or a comma, except where it may separate thousands ("1,234").
+  static constexpr char kEitherMark = '?';
+
   Int128 coefficient = 0;
   uint32_t scale = 0;
 
