@@ -13,13 +13,6 @@
 namespace refold {
 namespace {
 
-std::string Folded(std::string_view name) {
-  std::string folded;
-  return icu::UnicodeString::fromUTF8(std::string(TrimBlanks(name)))
-      .foldCase()
-      .toUTF8String(folded);
-}
-
 size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -45,13 +38,26 @@ std::string Joined(std::span<const std::string> items, std::string_view separato
   return joined;
 }
 
+std::string LowerAscii(std::string text) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return text;
+}
+
+std::string FoldedName(std::string_view name) {
+  std::string folded;
+  icu::UnicodeString::fromUTF8(std::string(TrimBlanks(name))).foldCase().toUTF8String(folded);
+  return folded;
+}
+
 std::string Suggestion(std::string_view wrong, std::span<const std::string> valid) {
   constexpr size_t kCompared = 64;
-  const std::string typed = Folded(wrong.substr(0, kCompared));
+  const std::string typed = FoldedName(wrong.substr(0, kCompared));
   const std::string* nearest = nullptr;
   size_t least = std::min<size_t>(typed.size() / 2, 3) + 1;
   for (const std::string& name : valid) {
-    const size_t distance = EditDistance(typed, Folded(name.substr(0, kCompared)));
+    const size_t distance = EditDistance(typed, FoldedName(name.substr(0, kCompared)));
     if (distance < least) {
       least = distance;
       nearest = &name;
@@ -80,7 +86,7 @@ size_t FindColumn(std::span<const std::string> header, const FieldRef& column) {
   }
   if (column.number != 0) return column.number - 1;
   auto found = std::ranges::find(header, column.name);
-  if (found == header.end()) found = std::ranges::find(header, Folded(column.name), Folded);
+  if (found == header.end()) found = std::ranges::find(header, FoldedName(column.name), FoldedName);
   if (found == header.end()) {
     place.Fail("unknown column " + Quoted(column.name) + Suggestion(column.name, header));
   }

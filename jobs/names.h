@@ -12,6 +12,11 @@ namespace refold {
 
 std::string Joined(std::span<const std::string> items, std::string_view separator = ", ");
 
+std::string LowerAscii(std::string text);
+
+// Names that differ only in case or in the blanks around them fold alike.
+std::string FoldedName(std::string_view name);
+
 // The end of a message about a wrong name: `; did you mean "sum"?`, or else the valid ones.
 std::string Suggestion(std::string_view wrong, std::span<const std::string> valid);
 

@@ -76,8 +76,7 @@ std::string Options::Text(std::string_view if_absent) const {
 
 bool Options::Flag(bool if_absent) const {
   if (!present()) return if_absent;
-  std::string word = text_;
-  for (char& letter : word) letter = static_cast<char>(letter | 0x20);
+  const std::string word = LowerAscii(text_);
   if (word == "true" || word == "yes" || word == "on") return true;
   if (word == "false" || word == "no" || word == "off") return false;
   Expected("true or false");

@@ -16,8 +16,8 @@ std::vector<MapperType>& Mappers() {
 
 std::vector<ReducerType>& Reducers() {
   static std::vector<ReducerType> types = {
-      CountType(),    SumType(),  AverageType(), MinType(),   MaxType(), /*AggregateType(),*/
-      DistinctType(), RankType(), ConcatType(),  TallyType(), /*JoinType(),*/ DwellTimeType()};
+      CountType(),    SumType(),  AverageType(), MinType(),   MaxType(),  AggregateType(),
+      DistinctType(), RankType(), ConcatType(),  TallyType(), JoinType(), DwellTimeType()};
   return types;
 }
 

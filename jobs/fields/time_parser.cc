@@ -115,9 +115,11 @@ void TimeParser::UsePattern(const Options& time_format, bool has_year) {
   if (pattern.find("%Z") != std::string::npos) {
     time_format.Fail("%Z is ambiguous; write the zone's letters as they stand, and set `timezone`");
   }
-  for (const std::string_view fraction : {"%S.%f", "%S,%f"}) {
-    const size_t at = pattern.find(fraction);
-    if (at != std::string::npos) pattern.replace(at, fraction.size(), "%E*S");
+  // cctz has no %f, and its %Y takes any number of digits, which spoils %Y%m%d.
+  for (const auto& [usual, in_cctz] :
+       {std::pair{"%S.%f", "%E*S"}, {"%S,%f", "%E*S"}, {"%Y", "%E4Y"}}) {
+    const size_t at = pattern.find(usual);
+    if (at != std::string::npos) pattern.replace(at, std::string_view(usual).size(), in_cctz);
   }
 
   // A time that is written and read back shows what the pattern holds.

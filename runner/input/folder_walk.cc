@@ -71,7 +71,11 @@ class FolderEntries {
 class Walk {
  public:
   Walk(const Job& job, const fs::path& root, const FileSelection& selection)
-      : selection_(selection), spec_(job.spec_path), output_(job.output.path), state_(job.state) {
+      : selection_(selection),
+        output_(job.output.path),
+        own_(job.own_paths.begin(), job.own_paths.end()) {
+    own_.emplace_back(job.spec_path);
+    own_.emplace_back(job.state);
     listing_.root = root;
   }
 
@@ -124,17 +128,21 @@ class Walk {
     const bool wanted = selection_.TakesFile(place, name);
     if (!wanted && !selection_.Enter(place, name)) return;
     const std::optional<FileStat> stat = StatAt(folder.fd(), name.c_str());
+    const auto is_own = [&] {
+      return std::ranges::any_of(
+          own_, [&](const OwnPath& own) { return own.Is(folder.stat, name, *stat); });
+    };
     if (!stat) {
       const int code = errno;
       if (!entry.is_link || !IsAbsence(code)) Missed(path(), code);
-    } else if (S_ISDIR(stat->mode) && !state_.Is(folder.stat, name, *stat)) {
+    } else if (S_ISDIR(stat->mode) && !is_own()) {
       if (auto inside = selection_.Enter(place, name)) {
         waiting_.emplace(Turn{turn.links + (entry.is_link ? 1 : 0), path()}, std::move(*inside));
       }
-    } else if (S_ISREG(stat->mode) && wanted && !spec_.Is(folder.stat, name, *stat)) {
+    } else if (S_ISREG(stat->mode) && wanted) {
       if (output_.Is(folder.stat, name, *stat)) {
         listing_.covers_output = true;
-      } else {
+      } else if (!is_own()) {
         listing_.files.push_back({path(), *stat});
       }
     }
@@ -149,9 +157,8 @@ class Walk {
   }
 
   const FileSelection& selection_;
-  OwnPath spec_;
   OwnPath output_;
-  OwnPath state_;
+  std::vector<OwnPath> own_;  // the spec and the state, and what overrides have replaced
   std::map<Turn, FileSelection::Place> waiting_;
   std::set<std::pair<uint64_t, uint64_t>> entered_;
   std::vector<SeenFolder> seen_;

@@ -62,13 +62,14 @@ const std::vector<Description>& FormatDescriptions() {
         {"skip_rows", "Lines to pass over at the start of each file"},
         {"decimal", "The decimal mark of numbers: \".\" or \",\""},
         {"null_values", "Texts that stand for no value; by default the empty field"}};
-    const OptionInfo delimiter = {
-        "delimiter", "What separates fields: text, or tab, space, comma, semicolon, pipe"};
-    const OptionInfo header = {"header", "Whether each file starts with the names of its fields"};
+    const std::vector<OptionInfo> table = {
+        {"delimiter", "What separates fields: text, or tab, space, comma, semicolon, pipe"},
+        {"header", "Whether each file starts with the names of its fields"},
+        {"pad_short_rows", "Give null for the fields that a row lacks at its end", "false"}};
     std::vector<Description> all = {
-        {"text", "Lines, with fields split at runs of spaces and tabs", {delimiter, header}},
-        {"csv", "Comma-separated values, as in RFC 4180", {delimiter, header}},
-        {"tsv", "Tab-separated values", {delimiter, header}},
+        {"text", "Lines, with fields split at runs of spaces and tabs", table},
+        {"csv", "Comma-separated values, as in RFC 4180", table},
+        {"tsv", "Tab-separated values", table},
         {"jsonl",
          "A JSON value per line; fields are paths such as a.b[0]",
          {{"each", "The path of an array: a record for each element"}}},
@@ -104,6 +105,7 @@ FormatSpec ParseFormat(const Options& input) {
   format.place = input.place();
   format.delimiter = ParseDelimiter(input["delimiter"]);
   format.header = input["header"].Flag(false);
+  format.pad_short_rows = input["pad_short_rows"].Flag(false);
   if (input["skip_rows"].present()) format.skip_rows = input["skip_rows"].Integer(0, 0, INT64_MAX);
   if (input["decimal"].present()) {
     format.decimal = input["decimal"].Choice({".", ",", "point", "comma"}) % 2 == 0 ? '.' : ',';
@@ -123,7 +125,7 @@ FormatSpec ParseFormat(const Options& input) {
 bool GivesNulls(const FormatSpec& format) {
   // A run of blanks never leaves an empty field.
   return format.type != Type::kText || !format.delimiter.empty() || format.header ||
-         !std::ranges::all_of(format.null_values, &std::string::empty);
+         format.pad_short_rows || !std::ranges::all_of(format.null_values, &std::string::empty);
 }
 
 void FitFormat(const Options& input, const MapperTraits& mapper, const FieldList& fields,
@@ -154,6 +156,7 @@ void AddToFingerprint(const FormatSpec& format, const std::string& prefix,
   add("format", Describe(format.type).name);
   add("delimiter", format.delimiter);
   add("header", format.header ? "true" : "");
+  add("pad_short_rows", format.pad_short_rows ? "true" : "");
   add("skip_rows", format.skip_rows ? std::to_string(*format.skip_rows) : "");
   add("decimal", format.decimal ? std::string(1, *format.decimal) : "");
   if (format.null_values != FormatSpec().null_values)

@@ -49,10 +49,7 @@ std::vector<std::string> Texts(const Options& list) {
 }
 
 std::string ParseEncoding(const Options& encoding) {
-  std::string name = encoding.Text("utf-8");
-  for (char& letter : name) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter | 0x20);
-  }
+  std::string name = LowerAscii(encoding.Text("utf-8"));
   if (name == "utf-8" || name == "utf8") return "utf-8";
   if (!IsKnownEncoding(name)) {
     encoding.Fail("unknown encoding " + Quoted(encoding.Text()) +

@@ -19,8 +19,7 @@ Format ParseFormatName(const Options& format) {
 }
 
 Format FormatOfFile(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension) letter = static_cast<char>(letter | 0x20);
+  const std::string extension = LowerAscii(path.extension());
   if (extension == ".csv") return Format::kCsv;
   return extension == ".jsonl" || extension == ".ndjson" ? Format::kJsonl : Format::kTsv;
 }
