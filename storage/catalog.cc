@@ -18,6 +18,11 @@ std::string FileKey(const FileName& name) {
   return std::string(kFilePrefix) + NumericKey(name.input) + name.path;
 }
 
+Head ReadHead(const Snapshot& snapshot) {
+  Buffer row;
+  return snapshot.Get(Family::kCatalog, kHeadKey, row) ? archive::Decode<Head>(row.view()) : Head{};
+}
+
 }  // namespace
 
 void AddCounters(Counters& counters, const Counters& more, int64_t times) {
@@ -26,10 +31,11 @@ void AddCounters(Counters& counters, const Counters& more, int64_t times) {
   }
 }
 
-std::optional<Head> ReadHead(const Snapshot& snapshot) {
-  Buffer row;
-  if (!snapshot.Get(Family::kCatalog, kHeadKey, row)) return {};
-  return archive::Decode<Head>(row.view());
+Head ReadCommittedHead(const Snapshot& snapshot, uint64_t at_least) {
+  Head head = ReadHead(snapshot);
+  if (head.result_generation == 0 || head.generation < at_least)
+    ThrowDamaged("its last commits are missing");
+  return head;
 }
 
 void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>& visit) {
@@ -43,7 +49,7 @@ void StageSegment(TableWriter& segments, const SegmentRow& segment) {
   segments.Put(NumericKey(segment.id), archive::Encode(segment).view());
 }
 
-Catalog::Catalog(const Snapshot& snapshot) : head_(ReadHead(snapshot).value_or(Head{})) {
+Catalog::Catalog(const Snapshot& snapshot) : head_(ReadHead(snapshot)) {
   segments_.reserve(head_.files);
   by_digest_.reserve(head_.files);
   Cursor rows = snapshot.Open(Family::kSegments, /*bulk=*/true);

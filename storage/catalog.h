@@ -10,8 +10,8 @@
 
 namespace refold {
 
-// Absent in a database that nothing has been committed to.
-std::optional<Head> ReadHead(const Snapshot& snapshot);
+// Reports damage if the generation `at_least` is not there.
+Head ReadCommittedHead(const Snapshot& snapshot, uint64_t at_least);
 // In input order.
 void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>& visit);
 void StageSegment(TableWriter& segments, const SegmentRow& segment);

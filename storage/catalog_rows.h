@@ -97,7 +97,8 @@ struct InputMark {
 // The one row that describes a generation.
 struct Head {
   std::map<std::string, std::string> fingerprint;
-  std::string identity;  // random; new with each rebuild
+  std::string definition;  // the spec, so that its results stay readable once it has changed
+  std::string identity;    // random; new with each rebuild
   uint64_t generation = 0;
   uint64_t result_generation = 0;  // the last one that changed a row; 0 until the first commit
   int64_t committed_at = 0;
@@ -114,7 +115,7 @@ struct Head {
   uint64_t feed_bytes = 0;
 
   static void Fields(auto& self, auto&& visit) {
-    visit(self.fingerprint, self.identity, self.generation, self.result_generation,
+    visit(self.fingerprint, self.definition, self.identity, self.generation, self.result_generation,
           self.committed_at, self.inputs, self.files, self.held, self.pending, self.bytes,
           self.records, self.skipped, self.keys, self.counters, self.oldest_in_feed,
           self.feed_bytes);

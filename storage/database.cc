@@ -132,7 +132,9 @@ Database::Internals::~Internals() {
 }
 
 void Database::Internals::Check(const rocksdb::Status& status) const {
-  if (!status.ok()) CheckStatus(status, "the state in " + Printable(folder.parent_path().string()));
+  if (status.ok()) return;
+  failed = true;
+  CheckStatus(status, "the state in " + Printable(folder.parent_path().string()));
 }
 
 void Database::Internals::Flush() const { Check(db->Flush({}, handles)); }
@@ -181,6 +183,8 @@ Database::Database(const fs::path& folder, Access access) {
 Database::~Database() = default;
 
 const fs::path& Database::folder() const { return internals_->folder; }
+
+bool Database::has_failed() const { return internals_->failed; }
 
 Database::Usage Database::UsageOf(Family family) const {
   rocksdb::ColumnFamilyMetaData metadata;

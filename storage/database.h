@@ -39,6 +39,8 @@ class Database {
 
   const std::filesystem::path& folder() const;
   Usage UsageOf(Family family) const;
+  // After a failed operation it may refuse all writes until it is opened again.
+  bool has_failed() const;
 
   // Flushes and compacts what is due, since a one-shot exits before RocksDB's own threads would.
   // It may run beside an update. `live_run_bytes` tells how much of the runs is garbage.

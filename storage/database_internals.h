@@ -47,6 +47,7 @@ struct Database::Internals {
   std::unique_ptr<rocksdb::DB> db;
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   std::atomic<uint64_t> staged_files = 0;
+  mutable std::atomic<bool> failed = false;
   std::mutex compaction;
   // Taken when a compaction has written its output and is about to install it.
   std::unique_lock<Gate> compaction_gate{gate, std::defer_lock};

@@ -134,11 +134,11 @@ void StateFolder::SetCurrentDatabase(uint64_t number) const {
   Replace(path_ / kCurrentFile, fmt::format("{}{}\n", kDatabasePrefix, number));
 }
 
-void StateFolder::RemoveDatabasesExcept(std::initializer_list<uint64_t> kept) const {
+void StateFolder::RemoveDatabasesExcept(uint64_t kept) const {
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const std::optional<uint64_t> number =
         NumberBetween(entry.path().filename().string(), kDatabasePrefix, "");
-    if (number && std::ranges::find(kept, *number) == kept.end()) fs::remove_all(entry.path());
+    if (number && *number != kept) fs::remove_all(entry.path());
   }
 }
 

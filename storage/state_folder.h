@@ -22,6 +22,12 @@ struct Publication {
   static void Fields(auto& self, auto&& visit) { visit(self.path, self.result, self.stat); }
 };
 
+// Publication::path: relative to the state, so that the two can move together.
+inline std::string PublicationPath(const std::filesystem::path& state,
+                                   const std::filesystem::path& output) {
+  return output.lexically_relative(state).string();
+}
+
 // A job's state on disk; docs/format.md lists its files. A folder that holds anything else, or a
 // newer format, is refused untouched.
 class StateFolder {
@@ -42,7 +48,7 @@ class StateFolder {
   std::optional<uint64_t> CurrentDatabase() const;
   std::filesystem::path DatabasePath(uint64_t number) const;
   void SetCurrentDatabase(uint64_t number) const;
-  void RemoveDatabasesExcept(std::initializer_list<uint64_t> kept) const;
+  void RemoveDatabasesExcept(uint64_t kept) const;
   // The last commit, beside any writer. Null before the first.
   std::shared_ptr<Database> OpenForReading() const;
 

@@ -103,6 +103,7 @@ struct Job {
   // Everything but the input files that affects results, by setting: "mapper.lowercase" → "true".
   // If it differs from the stored one, the job is rebuilt. It holds no absolute path.
   Fingerprint fingerprint;
+  std::string definition;  // see definition.h
 
   const std::vector<FieldInfo>& key() const { return inputs.front().mapper.key; }
 };

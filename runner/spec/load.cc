@@ -7,6 +7,7 @@
 
 #include "jobs/names.h"
 #include "runner/input/text_stream.h"
+#include "runner/spec/definition.h"
 #include "runner/spec/format_spec.h"
 #include "runner/spec/output_spec.h"
 #include "runner/spec/overrides.h"
@@ -143,6 +144,7 @@ class Loader {
     auto job = std::make_shared<Job>();
     job->name = ParseName(spec, spec_path);
     job->spec_path = spec_path;
+    job->definition = EncodeDefinition(spec);
     job->skip_bad_records = spec["on_bad_record"].Choice({"fail", "skip"}) == 1;
     job->fingerprint["on_bad_record"] = job->skip_bad_records ? "skip" : "fail";
     job->watch = ParseWatch(spec["watch"]);

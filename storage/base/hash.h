@@ -16,8 +16,6 @@ struct Digest {
 
   bool operator==(const Digest&) const = default;
   std::string Hex() const;
-
-  friend size_t hash_value(const Digest& digest) { return digest.low; }
 };
 
 Digest DigestOf(std::string_view bytes);

@@ -33,7 +33,7 @@ void RowWriter::AddKey(std::string_view encoded) {
 void RowWriter::AddInteger(int64_t number) {
   AddInPlace([&] {
     packed_.SetEnd(Decimal{number, 0}.Print(packed_.Reserve(Decimal::kMaxChars)));
-    return Token::kNumber;
+    return Token::kInteger;
   });
 }
 

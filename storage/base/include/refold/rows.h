@@ -11,8 +11,9 @@
 namespace refold {
 
 // Packed rows are a stream of tokens: a byte for the token, a varint length, and that much text.
-// A long cell comes in pieces, so that no row has to fit in memory.
-enum class Token : uint8_t { kNull, kText, kNumber, kMoreText, kEndRow };
+// An integer is a number that `output.decimals` leaves alone. A long cell comes in pieces, so that
+// no row has to fit in memory.
+enum class Token : uint8_t { kNull, kText, kNumber, kInteger, kMoreText, kEndRow };
 
 inline void AppendToken(Buffer& out, Token token, std::string_view text) {
   char* at = out.Reserve(1 + kMaxVarintBytes);
@@ -34,7 +35,7 @@ inline Value ReadCell(ByteReader& cells) {
 // Where a reducer writes its rows: cells from left to right, then EndRow.
 class RowWriter {
  public:
-  // Takes packed rows, padded and cut between any two tokens.
+  // Takes packed rows, padded, and cut only after a kMoreText or a kEndRow.
   using Drain = std::function<void(std::string_view packed)>;
 
   explicit RowWriter(Drain drain) : drain_(std::move(drain)) {}
@@ -58,6 +59,12 @@ class RowWriter {
 
   void EndRow() {
     AppendToken(packed_, Token::kEndRow, {});
+    FlushIfFull();
+  }
+
+  // Rows that another writer packed, as its drain got them.
+  void AddPacked(std::string_view packed) {
+    packed_.Append(packed);
     FlushIfFull();
   }
 

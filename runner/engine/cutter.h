@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runner/engine/source.h"
+#include "runner/input/format.h"
+#include "storage/catalog.h"
+
+namespace refold {
+
+// A record that does not end within the limit.
+class RecordTooLong : public Error {
+ public:
+  RecordTooLong();
+};
+
+// Cuts one file's text into segments. Wherever a stored segment's bytes recur it is used again, so
+// an append, an edit, a rename and a rotation into gzip are one case. The rest is cut at a record
+// end every `segment_bytes`, or sooner where a stored segment starts.
+//
+// Threads take turns: each lends its own Format and window for one call.
+class Cutter {
+ public:
+  struct Cut {
+    std::string_view text;  // in the window
+    SegmentRow segment;     // without its id and what mapping finds
+    const SegmentRow* known = nullptr;
+  };
+
+  Cutter(const OpenedFile& file, uint64_t size, const Catalog& catalog, size_t segment_bytes);
+
+  // Call these first, in this order.
+  Preamble ReadPreamble(Format& format, Buffer& window);
+  // `context` stands for all that mapping depends on besides the text and the layout. `earlier`
+  // is what the file probably starts with.
+  void Expect(std::string_view context, const FileRow* earlier, bool grew);
+  // Takes the user's word that those segments are still there, and returns them unread.
+  std::span<const SegmentId> SkipExpected();
+
+  std::optional<Cut> Next(Format& format, Buffer& window);
+  bool at_end() const { return at_end_; }
+  bool done() const { return at_end_ && carry_.empty(); }
+
+  // Reads the file again: whether it still holds all that was cut.
+  bool StillMatches();
+
+  const std::string& layout() const { return layout_; }
+  uint64_t bytes_read() const { return other_bytes_read_ + text_->bytes_read(); }
+
+ private:
+  struct Piece {
+    uint64_t bytes;
+    Digest digest;
+  };
+
+  std::string_view Fill(Buffer& window, size_t bytes);
+  bool MatchesAt(Buffer& window, size_t offset, const SegmentRow& segment);
+  const SegmentRow* FindKnown(Buffer& window, size_t offset);
+  size_t FindRecordEnd(Format& format, Buffer& window);
+  size_t FindKnownStart(Format& format, Buffer& window, size_t limit);
+  void Consume(Buffer& window, size_t bytes, const Digest& digest);
+
+  const OpenedFile& file_;
+  uint64_t size_;
+  const Catalog& catalog_;
+  size_t segment_bytes_;
+  std::unique_ptr<TextStream> text_;
+  Buffer carry_;  // read, but not yet cut
+  bool at_end_ = false;
+  uint64_t other_bytes_read_ = 0;
+
+  std::string layout_;
+  uint64_t context_ = 0;
+  std::span<const SegmentId> expected_;
+  bool joining_tail_ = false;
+  bool follows_moved_segment_ = false;
+  int misses_left_ = 0;
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace refold

@@ -1,0 +1,120 @@
+#include "runner/engine/job_store.h"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "refold/error.h"
+#include "storage/base/text.h"
+
+namespace refold {
+
+std::string DescribeDifference(const Fingerprint& stored, const Fingerprint& wanted) {
+  constexpr size_t kMostNamed = 3;
+  Fingerprint all = wanted;
+  all.insert(stored.begin(), stored.end());
+  std::string text;
+  size_t count = 0;
+  for (const auto& [setting, value] : all) {
+    const auto before = stored.find(setting);
+    if (before != stored.end() && wanted.contains(setting) && before->second == value) continue;
+    if (++count <= kMostNamed) text += (text.empty() ? "" : ", ") + Printable(setting);
+  }
+  if (count > kMostNamed) text += fmt::format(" and {} more", count - kMostNamed);
+  return text.empty() ? text : text + " changed";
+}
+
+std::unique_ptr<JobStore> JobStore::TryLock(const std::filesystem::path& state,
+                                            std::string_view role) {
+  StateFolder folder(state);
+  std::unique_ptr<FileLock> lock = folder.TryLockForWriting(role);
+  return lock ? std::unique_ptr<JobStore>(new JobStore(std::move(folder), std::move(lock)))
+              : nullptr;
+}
+
+std::optional<Head> JobStore::OpenCurrent() {
+  if (!current_) {
+    current_number_ = folder_.CurrentDatabase().value_or(0);
+    if (current_number_ == 0) return {};
+    current_ =
+        std::make_shared<Database>(folder_.DatabasePath(current_number_), Database::Access::kWrite);
+  }
+  return ReadCommittedHead(Snapshot(current_), folder_.ReportedGeneration());
+}
+
+bool JobStore::ResumeRebuild(const Job& job) {
+  try {
+    if (!database_ || database_ == current_) {
+      database_ = std::make_shared<Database>(folder_.DatabasePath(current_number_ + 1),
+                                             Database::Access::kWrite);
+    }
+    catalog_.emplace(Snapshot(database_));
+  } catch (const Error&) {
+    return false;
+  }
+  return catalog_->head().fingerprint == job.fingerprint && catalog_->head().result_generation == 0;
+}
+
+void JobStore::StartRebuild(const Job& job, const std::optional<Head>& old) {
+  database_.reset();
+  folder_.RemoveDatabasesExcept(current_number_);
+  database_ = std::make_shared<Database>(folder_.DatabasePath(current_number_ + 1),
+                                         Database::Access::kCreate);
+  std::random_device random;
+  Head head{.fingerprint = job.fingerprint,
+            .definition = job.definition,
+            .identity = fmt::format("{:08x}{:08x}", random(), random()),
+            .generation = old ? old->generation : folder_.ReportedGeneration()};
+  if (old) head.inputs = old->inputs;
+  Transaction transaction(*database_, SIZE_MAX);
+  catalog_.emplace().Apply({}, std::move(head), transaction);
+  transaction.Commit(/*durable=*/false);
+}
+
+std::string JobStore::Prepare(const Job& job, bool force_rebuild) {
+  if (catalog_ && !force_rebuild && catalog_->head().fingerprint == job.fingerprint) return {};
+  catalog_.reset();
+  std::optional<Head> old;
+  try {
+    old = OpenCurrent();
+  } catch (const Error&) {
+    // A rebuild is the remedy for damage, so it must not depend on what is there.
+    if (!force_rebuild) throw;
+    current_.reset();
+  }
+  const std::string difference = old ? DescribeDifference(old->fingerprint, job.fingerprint) : "";
+  if (old && difference.empty() && !force_rebuild) {
+    database_ = current_;
+    folder_.RemoveDatabasesExcept(current_number_);
+    catalog_.emplace(Snapshot(database_));
+    return {};
+  }
+  if (force_rebuild || !ResumeRebuild(job)) StartRebuild(job, old);
+  return force_rebuild ? "it was asked for" : difference;
+}
+
+void JobStore::Commit(FileEdits edits, Head head, Transaction& transaction) {
+  catalog_->Apply(std::move(edits), std::move(head), transaction);
+  transaction.Commit();
+  if (database_ != current_) {
+    // If the switch fails midway, only the disk knows which one is current.
+    current_.reset();
+    folder_.SetCurrentDatabase(++current_number_);
+    current_ = database_;
+    folder_.RemoveDatabasesExcept(current_number_);
+  }
+  folder_.ReportGeneration(catalog_->head().generation);
+}
+
+void JobStore::Forget() {
+  catalog_.reset();
+  database_.reset();
+  if (current_ && current_->has_failed()) current_.reset();
+}
+
+std::function<void()> JobStore::Maintenance() const {
+  if (!catalog_) return [] {};
+  return [database = database_, live = catalog_->run_bytes()] { database->Maintain(live); };
+}
+
+}  // namespace refold

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runner/engine/group_buffer.h"
+#include "runner/spec/job.h"
+#include "storage/feed.h"
+#include "storage/results.h"
+
+namespace refold {
+
+struct ReduceWork {
+  uint64_t keys_reduced = 0;
+  uint64_t keys_changed = 0;
+  int64_t keys_gained = 0;
+  Counters counters;  // the change in them
+
+  void Add(const ReduceWork& more);
+};
+
+// What all threads of the reduce stage share.
+struct ReduceSetting {
+  const Job& job;
+  const Snapshot& snapshot;
+  Transaction& transaction;
+  FeedStage& feed;
+  Scratch scratch;
+  // There are no old rows to compare with.
+  bool from_empty;
+};
+
+// Turns each touched key of one range into its new rows, its entry in the feed, and counts.
+class KeyReducer final : private ReduceCounters {
+ public:
+  KeyReducer(const ReduceSetting& setting, uint64_t range);
+
+  // Whether Reduce looks at more of its groups than their totals.
+  bool reads_before() const { return !setting_.from_empty && (!results_ || has_lists_); }
+  bool reads_after() const { return !setting_.from_empty || results_.has_value(); }
+
+  // Keys come in ascending order.
+  void Reduce(const GroupBuffer& before, const GroupBuffer& after) {
+    if (reads_after()) return Compare(before, after);
+    // Rows that are not stored need not be made until they are read.
+    ++work_.keys_reduced;
+    if (!reducer_->HasRows(after)) return;
+    ++work_.keys_changed;
+    ++work_.keys_gained;
+  }
+  ReduceWork Finish();
+
+ private:
+  // A key's packed rows, or only their digest if they are too large for the feed.
+  class Capture {
+   public:
+    explicit Capture(size_t most_bytes) : most_bytes_(most_bytes) {}
+    void Clear();
+    void Add(std::string_view packed);
+    bool empty() const { return bytes_.empty() && is_whole(); }
+    bool is_whole() const { return !digester_; }
+    std::string_view view() const { return bytes_.view(); }
+    bool operator==(const Capture& other) const;
+
+   private:
+    size_t most_bytes_;
+    Buffer bytes_;
+    std::optional<Digester> digester_;
+  };
+
+  void Count(std::string_view counter, int64_t amount) override;
+  void Compare(const GroupBuffer& before, const GroupBuffer& after);
+  void MakeRows(const GroupBuffer& group, Capture& capture);
+  void Record(std::string_view key);
+
+  const ReduceSetting& setting_;
+  bool has_lists_;
+  std::unique_ptr<Reducer> reducer_;
+  TableWriter* result_rows_ = nullptr;
+  std::optional<ResultEditor> results_;
+  FeedStage::Range feed_;
+  Capture old_rows_;
+  Capture new_rows_;
+  Capture* capture_ = nullptr;
+  RowWriter rows_;
+  Counters key_counters_;
+  ReduceWork work_;
+};
+
+}  // namespace refold

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/engine/source.h"
+#include "storage/catalog.h"
+
+namespace refold {
+
+// A file that has to be read. Its pointers are into the catalog.
+struct PlannedFile {
+  FileName name;
+  FileStat stat;
+  const FileRow* same_path = nullptr;
+  // What it used to be, perhaps under another name. Its contribution stays if this file is held.
+  const FileRow* predecessor = nullptr;
+  std::string problem;  // if it could not even be listed
+
+  // "new", "grew", "renamed from a.log"...
+  std::string Reason() const;
+};
+
+struct Plan {
+  std::vector<PlannedFile> files;  // in input order
+  std::vector<const FileRow*> removed;
+  std::vector<InputMark> inputs;
+  std::vector<std::string> notices;
+};
+
+// Compares the inputs with the catalog. `written`, if given, is the caller's word that only these
+// files were written to and none came or went; where that proves wrong, everything is listed.
+Plan PlanUpdate(const Sources& sources, const Catalog& catalog, const std::vector<InputMark>& marks,
+                const std::optional<std::vector<FileName>>& written);
+
+}  // namespace refold

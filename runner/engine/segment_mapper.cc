@@ -1,0 +1,222 @@
+#include "runner/engine/segment_mapper.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "refold/error.h"
+#include "storage/base/text.h"
+
+namespace refold {
+namespace {
+
+constexpr size_t kEmitsFiledAtOnce = 256;
+// A record with more emits than this can no longer be taken back.
+constexpr size_t kMostStagedEmits = size_t{1} << 16;
+// Keeps the list chunks of a segment's runs apart.
+constexpr int kChunkBitsPerRun = 28;
+// The tag and the terminator of a text part.
+constexpr size_t kKeyFramingBytes = 2;
+
+struct Unusable : std::exception {
+  explicit Unusable(BadRecord bad) : record(std::move(bad)) {}
+  BadRecord record;
+};
+
+}  // namespace
+
+SegmentMapper::SegmentMapper(const Job& job, const Limits& limits)
+    : job_(job), limits_(limits), inputs_(job.inputs.size()), collector_(job.reducer.columns) {}
+
+SegmentMapper::Input& SegmentMapper::Instance(size_t input) {
+  Input& instance = inputs_[input];
+  if (!instance.format) {
+    static_cast<MapperInstance&>(instance) = job_.inputs[input].new_mapper();
+    instance.readers.resize(job_.reducer.columns.size());
+    instance.format = MakeFormat(job_.inputs[input].format, instance.fields);
+  }
+  return instance;
+}
+
+std::string SegmentMapper::ContextOf(size_t input, const SourceFile& file) {
+  const Input& instance = Instance(input);
+  const bool reads_path = std::ranges::any_of(instance.fields.fields(), [](const FieldRef& field) {
+    return field.name == FieldRef::kFile;
+  });
+  return NumericKey(input).append(reads_path ? file.path : "").append(1, '\0') +
+         instance.mapper->FileContext(file);
+}
+
+std::optional<BadRecord> SegmentMapper::Map(size_t input, const SourceFile& file,
+                                            std::string_view layout, std::string_view text,
+                                            SegmentRow& segment, const RunSink& runs) {
+  input_number_ = input;
+  input_ = &Instance(input);
+  text_ = text;
+  segment_ = &segment;
+  runs_ = &runs;
+  runs_written_ = 0;
+  record_ = &no_record_;
+  record_line_ = kNoLine;
+  staged_before_ = 0;
+  partly_filed_ = false;
+  rejected_ = false;
+  collector_.Reset(input, text.size());
+  try {
+    input_->mapper->BeginSegment(file, *this);
+    EndRecord();
+    segment.lines = input_->format->Read(text, layout, file, *this);
+    input_->mapper->EndSegment(*this);
+    EndRecord();
+    collector_.File();
+    WriteRun();
+    return {};
+  } catch (const Unusable& unusable) {
+    return unusable.record;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (sink_failure_) std::rethrow_exception(std::exchange(sink_failure_, nullptr));
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    if (ours != nullptr && ours->kind() == Error::Kind::kInterrupted) throw;
+    return BadRecord{record_line_, error.what()};
+  }
+}
+
+void SegmentMapper::Accept(const Record& record) {
+  record_ = &record;
+  record_line_ = record.line;
+  ++segment_->records;
+  input_->mapper->Map(record, *this);
+  EndRecord();
+}
+
+void SegmentMapper::Refuse(const Record& record, std::string_view reason,
+                           std::string_view counter) {
+  record_ = &record;
+  record_line_ = record.line;
+  ++segment_->records;
+  Reject(reason, counter);
+  EndRecord();
+}
+
+inline void SegmentMapper::EndRecord() {
+  if (rejected_ || observer_) [[unlikely]]
+    SettleRecord();
+  if (collector_.keys().staged() >= kEmitsFiledAtOnce) FileStaged();
+  staged_before_ = collector_.keys().staged();
+  partly_filed_ = false;
+  record_ = &no_record_;
+  record_line_ = kNoLine;
+}
+
+void SegmentMapper::SettleRecord() {
+  if (rejected_) collector_.KeepStaged(staged_before_);
+  ShowObserver();
+  if (!std::exchange(rejected_, false)) return;
+  if (!job_.skip_bad_records || partly_filed_) throw Unusable({record_line_, rejection_});
+  if (segment_->skipped++ == 0) segment_->first_skipped = {record_line_, rejection_};
+  if (!rejection_counter_.empty()) Count(rejection_counter_, 1);
+}
+
+void SegmentMapper::ShowObserver() {
+  if (!observer_) return;
+  std::vector<std::string_view> keys;
+  for (size_t i = staged_before_; i < collector_.keys().staged(); ++i)
+    keys.push_back(collector_.keys().staged_key(i));
+  if (record_ != &no_record_ || !keys.empty())
+    observer_(*record_, keys, rejected_ ? std::string_view(rejection_) : "");
+}
+
+void SegmentMapper::Emit(std::string_view key, std::span<const Value> values) {
+  if (key.size() > kMaxKeyBytes) [[unlikely]]
+    return RejectKey(key.size());
+  // Only the segment's own text is known to be padded.
+  if (reinterpret_cast<uintptr_t>(key.data()) - reinterpret_cast<uintptr_t>(text_.data()) >=
+      text_.size()) {
+    padded_key_.Clear();
+    padded_key_.Append(key);
+    key = padded_key_.view();
+  }
+  collector_.keys().StageText(key);
+  EndEmit(values);
+}
+
+void SegmentMapper::Emit(const Key& key, std::span<const Value> values) {
+  if (key.encoded().empty()) [[unlikely]]
+    throw Error("the mapper emitted a key with no parts");
+  if (key.encoded().size() > kMaxKeyBytes + kKeyFramingBytes) [[unlikely]] {
+    return RejectKey(key.encoded().size() - kKeyFramingBytes);
+  }
+  collector_.keys().StageEncoded(key.encoded());
+  EndEmit(values);
+}
+
+inline void SegmentMapper::EndEmit(std::span<const Value> values) {
+  if (!collector_.staged_columns().empty()) StageValues(values);
+  if (collector_.keys().staged() - staged_before_ < kMostStagedEmits) [[likely]]
+    return;
+  if (rejected_) return collector_.KeepStaged(staged_before_);
+  ShowObserver();
+  FileStaged();
+  staged_before_ = 0;
+  partly_filed_ = true;
+}
+
+void SegmentMapper::StageValues(std::span<const Value> values) {
+  const auto emit = static_cast<uint32_t>(collector_.keys().staged() - 1);
+  for (const size_t column : collector_.staged_columns()) {
+    Value read;
+    ColumnReader* const reader = input_->readers[column].get();
+    if (reader != nullptr) {
+      read = reader->Read(*record_, *this);
+      if (read.is_null()) continue;
+    }
+    const Value* bad = collector_.column(column).Stage(
+        emit, reader != nullptr ? std::span(&read, 1) : values, *record_);
+    if (bad != nullptr) [[unlikely]]
+      return Reject(WhyNotANumber(bad->text, record_->MarkOf(*bad)), {});
+  }
+}
+
+void SegmentMapper::Count(std::string_view counter, int64_t amount) {
+  auto found = segment_->counters.find(counter);
+  if (found == segment_->counters.end()) found = segment_->counters.emplace(counter, 0).first;
+  found->second += amount;
+}
+
+void SegmentMapper::Reject(std::string_view reason, std::string_view counter) {
+  if (std::exchange(rejected_, true)) return;
+  rejection_ = reason;
+  rejection_counter_ = counter;
+}
+
+void SegmentMapper::RejectKey(size_t size) {
+  Reject(fmt::format("a key of {} is past the limit of {}; choose a shorter key",
+                     Counted(size, "byte"), FormatBytes(kMaxKeyBytes)),
+         {});
+}
+
+void SegmentMapper::FileStaged() {
+  collector_.File();
+  if (collector_.memory_bytes() < limits_.collector_bytes) return;
+  WriteRun();
+  collector_.Reset(input_number_, text_.size());
+}
+
+void SegmentMapper::WriteRun() {
+  if (collector_.empty()) return;
+  try {
+    (*runs_)([&](PageBuilder& pages) {
+      collector_.Write(
+          {pages, segment_->id, runs_written_ << kChunkBitsPerRun, limits_.list_chunk_bytes});
+    });
+    ++runs_written_;
+  } catch (...) {
+    // It passes through the mapper, but is not the file's fault.
+    sink_failure_ = std::current_exception();
+    throw;
+  }
+}
+
+}  // namespace refold

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runner/engine/collector.h"
+#include "runner/engine/limits.h"
+#include "runner/input/format.h"
+#include "storage/catalog_rows.h"
+
+namespace refold {
+
+// Maps segments on one thread. It needs no store: its runs go wherever the caller puts them.
+class SegmentMapper final : private Emitter, private RecordSink {
+ public:
+  // Takes a function that writes one run's entries.
+  using RunSink = std::function<void(const std::function<void(PageBuilder&)>& fill)>;
+  // Sees each record, with the encoded keys that it gave or the reason why it is bad.
+  using Observer = std::function<void(const Record& record, std::span<const std::string_view> keys,
+                                      std::string_view rejection)>;
+
+  SegmentMapper(const Job& job, const Limits& limits);
+
+  Format& format(size_t input) { return *Instance(input).format; }
+  // All that mapping depends on, besides the text and the layout. Throws to hold the file.
+  std::string ContextOf(size_t input, const SourceFile& file);
+  void set_observer(Observer observer) { observer_ = std::move(observer); }
+
+  // Fills in the counts of `segment`. Returns what makes the file unusable, if anything; its line
+  // is kNoLine if no record is to blame. Throws only if `runs` does.
+  static constexpr uint64_t kNoLine = UINT64_MAX;
+  std::optional<BadRecord> Map(size_t input, const SourceFile& file, std::string_view layout,
+                               std::string_view text, SegmentRow& segment, const RunSink& runs);
+
+ private:
+  struct Input : MapperInstance {
+    std::unique_ptr<Format> format;
+  };
+
+  Input& Instance(size_t input);
+
+  void Accept(const Record& record) override;
+  void Refuse(const Record& record, std::string_view reason, std::string_view counter) override;
+  void Emit(std::string_view key) override { Emit(key, std::span<const Value>()); }
+  void Emit(std::string_view key, std::span<const Value> values) override;
+  void Emit(const Key& key, std::span<const Value> values) override;
+  void Count(std::string_view counter, int64_t amount) override;
+  void Reject(std::string_view reason, std::string_view counter) override;
+
+  void RejectKey(size_t size);
+  void EndEmit(std::span<const Value> values);
+  void StageValues(std::span<const Value> values);
+  void EndRecord();
+  void SettleRecord();
+  void ShowObserver();
+  void FileStaged();
+  void WriteRun();
+
+  const Job& job_;
+  const Limits& limits_;
+  std::vector<Input> inputs_;
+  Collector collector_;
+  Observer observer_;
+  Buffer padded_key_;
+
+  // The segment in hand.
+  size_t input_number_ = 0;
+  Input* input_ = nullptr;
+  std::string_view text_;
+  SegmentRow* segment_ = nullptr;
+  const RunSink* runs_ = nullptr;
+  uint64_t runs_written_ = 0;
+  std::exception_ptr sink_failure_;
+
+  // The record in hand.
+  const Record no_record_{.line = kNoLine};
+  const Record* record_ = &no_record_;
+  uint64_t record_line_ = kNoLine;  // outlasts the record if the mapper throws
+  size_t staged_before_ = 0;
+  bool partly_filed_ = false;
+  bool rejected_ = false;
+  std::string rejection_;
+  std::string rejection_counter_;
+};
+
+}  // namespace refold

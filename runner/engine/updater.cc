@@ -1,0 +1,111 @@
+#include "runner/engine/updater.h"
+
+#include "runner/engine/reduce_stage.h"
+
+namespace refold {
+namespace {
+
+// Counts the delta's segments in or out.
+void AddSegments(const Delta& delta, const Catalog& catalog, Head& head) {
+  for (const auto& [id, weight] : delta.weights) {
+    const SegmentRow& segment = catalog.segment(id);
+    head.bytes += weight * static_cast<int64_t>(segment.bytes);
+    head.records += weight * static_cast<int64_t>(segment.records);
+    head.skipped += weight * static_cast<int64_t>(segment.skipped);
+    AddCounters(head.counters, segment.counters, weight);
+  }
+}
+
+void StageGeneration(const Job& job, JobStore& store, const Intake& intake, const Limits& limits,
+                     Monitor& monitor, Transaction& transaction, Head& head, UpdateReport& report) {
+  const int64_t started = NowNanos();
+  const bool from_empty = head.result_generation == 0;
+  const Snapshot snapshot(store.database());
+  FeedStage feed(transaction, ++head.generation, limits.feed);
+  if (from_empty) feed.Reset();
+
+  const Delta delta(job.reducer, store.catalog(), intake.edits);
+  const ReduceSetting setting{
+      job, snapshot, transaction, feed, {store.folder().path(), limits.group_bytes}, from_empty};
+  const ReduceWork work = MergeAndReduce(setting, store.catalog(), delta, limits, monitor);
+
+  AddSegments(delta, store.catalog(), head);
+  AddCounters(head.counters, work.counters);
+  head.keys += work.keys_gained;
+  head.committed_at = NowNanos();
+  if (from_empty || work.keys_changed > 0) head.result_generation = head.generation;
+
+  report.is_new_generation = true;
+  report.generation = head.generation;
+  report.committed_at = head.committed_at;
+  report.keys_reduced = work.keys_reduced;
+  report.keys_changed = work.keys_changed;
+  report.reduce_nanos = head.committed_at - started;
+  report.reset = feed.is_reset();
+  feed.Finish(report, snapshot, head);
+}
+
+void ReportIntake(Intake& intake, int64_t nanos, UpdateReport& report) {
+  report.files = intake.counts;
+  report.bytes_read = intake.work.bytes_read;
+  report.bytes_mapped = intake.work.bytes_mapped;
+  report.records_mapped = intake.work.records_mapped;
+  report.scan_nanos = intake.scan_nanos;
+  report.map_nanos = nanos - intake.scan_nanos;
+  report.notices = std::move(intake.notices);
+}
+
+void ReportState(const Catalog& catalog, UpdateReport& report) {
+  const Head& head = catalog.head();
+  report.generation = head.generation;
+  report.keys_total = static_cast<uint64_t>(head.keys);
+  report.skipped_records = static_cast<uint64_t>(head.skipped);
+  report.counters = head.counters;
+  if (head.held + head.pending == 0) return;
+  for (const auto& [name, file] : catalog.files()) {
+    if (file.state == FileRow::State::kHeld) report.held.push_back(file.problem);
+    if (file.state == FileRow::State::kPending) report.pending.push_back(file.problem);
+  }
+}
+
+UpdateReport TryUpdate(const Job& job, JobStore& store, const UpdateOptions& options,
+                       Monitor& monitor) {
+  const int64_t started = NowNanos();
+  UpdateReport report{.job = job.name, .rebuilt_because = store.Prepare(job, options.rebuild)};
+  report.trigger =
+      report.rebuilt_because.empty() ? options.trigger : "rebuild: " + report.rebuilt_because;
+  Head head = store.catalog().head();
+  const bool from_empty = head.result_generation == 0;
+
+  IntakeOptions intake_options = options.intake;
+  if (from_empty) intake_options.written.reset();
+  Intake intake = TakeInInputs(job, options.limits, intake_options, head.inputs, *store.database(),
+                               store.catalog(), monitor);
+  ReportIntake(intake, NowNanos() - started, report);
+
+  if (from_empty || !intake.edits.empty() || intake.inputs != head.inputs) {
+    Transaction transaction(*store.database(), options.limits.logged_commit_bytes);
+    if (from_empty || intake.changes_input) {
+      StageGeneration(job, store, intake, options.limits, monitor, transaction, head, report);
+    }
+    head.inputs = std::move(intake.inputs);
+    store.Commit(std::move(intake.edits), std::move(head), transaction);
+  }
+  ReportState(store.catalog(), report);
+  report.total_nanos = NowNanos() - started;
+  return report;
+}
+
+}  // namespace
+
+UpdateReport Update(const Job& job, JobStore& store, const UpdateOptions& options,
+                    Monitor& monitor) {
+  try {
+    return TryUpdate(job, store, options, monitor);
+  } catch (...) {
+    store.Forget();
+    throw;
+  }
+}
+
+}  // namespace refold

@@ -1,0 +1,175 @@
+#include "runner/output/row_formatter.h"
+
+#include <fmt/compile.h>
+
+#include <charconv>
+
+#include "runner/output/json.h"
+#include "storage/base/bytes.h"
+
+namespace refold {
+namespace {
+
+using Format = OutputSpec::Format;
+
+constexpr size_t kDrainBytes = size_t{1} << 20;
+// A csv cell this long is quoted whatever it holds, so that it need not be seen whole.
+constexpr size_t kAlwaysQuotedBytes = size_t{1} << 20;
+constexpr std::string_view kPositionName = "position";
+
+void AppendPadded(Buffer& out, std::string_view text) {
+  out.SetEnd(CopyPadded(out.Reserve(text.size()), text));
+}
+
+bool IsFormula(std::string_view text) {
+  Decimal number;
+  return text.find_first_of("=+-@\t\r") == 0 && (text[0] == '\t' || !Decimal::Parse(text, number));
+}
+
+}  // namespace
+
+RowFormatter::RowFormatter(const Job& job, const OutputSpec& output, bool positions, Drain drain)
+    : output_(output),
+      names_(job.reducer.header),
+      key_cells_(job.key().size()),
+      verbatim_key_(job.inputs.front().mapper.verbatim_keys),
+      positions_(positions && job.reducer.ranking != ReducerTraits::Ranking::kNone),
+      drain_(std::move(drain)),
+      position_lead_(""),
+      row_end_(output.format == Format::kJsonl ? "}\n" : "\n"),
+      out_(positions_ ? &ranked_row_ : &text_),
+      rows_left_(output.limit.value_or(UINT64_MAX)) {
+  if (positions_) {
+    names_.pop_back();
+    names_.emplace(names_.begin(), kPositionName);
+  }
+  for (size_t i = 0; i <= names_.size(); ++i) {
+    if (output.format == Format::kJsonl) {
+      leads_.emplace_back((i == 0 ? '{' : ',') +
+                          Json(i < names_.size() ? names_[i] : "extra").text() + ':');
+    } else {
+      leads_.emplace_back(
+          std::string(i == 0 ? 0 : 1, output.format == Format::kCsv ? ',' : job.reducer.separator));
+    }
+  }
+  if (!positions_) return;
+  position_lead_.swap(leads_.front());
+  leads_.erase(leads_.begin());
+}
+
+void RowFormatter::WriteHeader() {
+  if (!output_.header || output_.format == Format::kJsonl) return;
+  Buffer* const row_target = std::exchange(out_, &text_);
+  for (size_t i = 0; i < names_.size(); ++i) {
+    if (i > 0) text_.Append(leads_.back().view());
+    const Buffer name(names_[i]);
+    output_.format == Format::kCsv ? WriteCsvText(name.view(), false) : WriteTsvText(name.view());
+  }
+  text_.Append('\n');
+  out_ = row_target;
+}
+
+inline void RowFormatter::WriteTsvText(std::string_view text) {
+  if (!HasByteBelow(text, '\r' + 1) || (verbatim_key_ && cell_ == 1)) [[likely]]
+    return AppendPadded(*out_, text);
+  for (const char c : text) {
+    const size_t special = std::string_view("\t\n\r").find(c);
+    if (special != std::string_view::npos) out_->Append('\\');
+    out_->Append(special != std::string_view::npos ? "tnr"[special] : c);
+  }
+}
+
+void RowFormatter::WriteCsvText(std::string_view text, bool more) {
+  if (!csv_quote_open_) {
+    if (more || !csv_cell_.empty()) {
+      csv_cell_.Append(text);
+      text = csv_cell_.view();
+      if (more && text.size() < kAlwaysQuotedBytes) return;
+    }
+    csv_quote_open_ = text.size() >= kAlwaysQuotedBytes || std::ranges::any_of(text, [](char c) {
+                        return c == ',' || c == '"' || c == '\n' || c == '\r';
+                      });
+    if (csv_quote_open_) out_->Append('"');
+    if (output_.escape_formulas && IsFormula(text)) out_->Append('\'');
+  }
+  for (size_t quote = 0; csv_quote_open_ && (quote = text.find('"')) != std::string_view::npos;
+       text.remove_prefix(quote + 1)) {
+    out_->Append(text.substr(0, quote + 1));
+    out_->Append('"');
+  }
+  out_->Append(text);
+  csv_cell_.Clear();
+  if (!more && std::exchange(csv_quote_open_, false)) out_->Append('"');
+}
+
+inline void RowFormatter::WriteCell(Token token, std::string_view text, bool more) {
+  if (token != Token::kMoreText) {
+    if (positions_ && cell_ + 1 == leads_.size()) {
+      std::from_chars(text.data(), text.data() + text.size(), occurrences_);
+      return;
+    }
+    AppendPadded(*out_, leads_[std::min(cell_++, leads_.size() - 1)].view());
+  }
+  if (token == Token::kNull) {
+    if (output_.format == Format::kJsonl) out_->Append("null");
+  } else if (token == Token::kNumber && output_.decimals && cell_ > key_cells_) {
+    out_->Append(RoundNumber(text, *output_.decimals));
+  } else if (token == Token::kNumber || token == Token::kInteger) {
+    AppendPadded(*out_, text);
+  } else if (output_.format == Format::kTsv) {
+    WriteTsvText(text);
+  } else if (output_.format == Format::kCsv) {
+    WriteCsvText(text, more);
+  } else {
+    if (token == Token::kText) out_->Append('"');
+    AppendJsonEscaped(*out_, text);
+    if (!more) out_->Append('"');
+  }
+}
+
+inline void RowFormatter::EndRow() {
+  // A row with no cells, in jsonl, is still an object.
+  if (cell_ == 0 && output_.format == Format::kJsonl) out_->Append('{');
+  AppendPadded(*out_, row_end_.view());
+  cell_ = 0;
+  if (positions_) return EndRankedRow();
+  --rows_left_;
+}
+
+inline void RowFormatter::EndRankedRow() {
+  for (; occurrences_ > 0 && rows_left_ > 0; --occurrences_, --rows_left_) {
+    char* at = text_.Reserve(position_lead_.size() + 20 + ranked_row_.size());
+    at = fmt::format_to(CopyPadded(at, position_lead_.view()), FMT_COMPILE("{}"), ++position_);
+    text_.SetEnd(CopyPadded(at, ranked_row_.view()));
+    if (text_.size() >= kDrainBytes) Flush();
+  }
+  ranked_row_.Clear();
+}
+
+void RowFormatter::Write(std::string_view packed) {
+  // The last piece ended in a cell that might have gone on.
+  if (!packed.empty() && std::exchange(awaits_more_, false) &&
+      static_cast<Token>(packed.front()) != Token::kMoreText) {
+    WriteCell(Token::kMoreText, packed.substr(0, 0), false);
+  }
+  for (ByteReader tokens(packed); !tokens.done() && rows_left_ > 0;) {
+    const auto token = static_cast<Token>(tokens.Byte());
+    const std::string_view text = tokens.Sized();
+    if (token == Token::kEndRow) {
+      EndRow();
+    } else if (!tokens.done()) [[likely]] {
+      WriteCell(token, text, static_cast<Token>(tokens.rest().front()) == Token::kMoreText);
+    } else {
+      WriteCell(token, text, true);
+      awaits_more_ = true;
+    }
+  }
+  if (text_.size() >= kDrainBytes) Flush();
+}
+
+void RowFormatter::Flush() {
+  drain_(text_);
+  text_.Clear();
+}
+
+}  // namespace refold

@@ -1,0 +1,98 @@
+#include "runner/output/row_sorter.h"
+
+#include "storage/merger.h"
+
+namespace refold {
+namespace {
+
+constexpr char kNumberTag = 0x20;
+constexpr size_t kBytesPerRow = 64;
+// With a limit, sorting this many rows early gives a cutoff that turns most others away.
+constexpr size_t kRowsForCutoff = 4096;
+
+void Invert(Buffer& bytes, size_t from) {
+  for (size_t i = from; i < bytes.size(); ++i)
+    bytes.data()[i] = static_cast<char>(~bytes.data()[i]);
+}
+
+// Not a key's number: a sum or an average can have more digits than that holds.
+void AppendPrintedNumber(Buffer& out, std::string_view number) {
+  const bool negative = number.starts_with('-');
+  number.remove_prefix(negative ? 1 : 0);
+  const size_t whole_digits = std::min(number.find('.'), number.size());
+  while (number.size() > whole_digits && (number.back() == '0' || number.back() == '.'))
+    number.remove_suffix(1);
+  out.Append(static_cast<char>(kNumberTag - (negative ? 1 : 0)));
+  const size_t start = out.size();
+  out.Append(static_cast<char>(whole_digits));
+  out.Append(number);
+  out.Append('\0');
+  if (negative) Invert(out, start);
+}
+
+}  // namespace
+
+RowSorter::RowSorter(std::vector<OutputSpec::SortKey> by, std::optional<uint64_t> limit,
+                     const Limits& limits, Scratch scratch)
+    : by_(std::move(by)),
+      limit_(limit.value_or(UINT64_MAX)),
+      merge_(limits.merge),
+      memory_bytes_(limits.sort_bytes),
+      cutoff_(kEndBound) {
+  merge_.scratch = std::move(scratch);
+}
+
+void RowSorter::Add(std::span<const Value> cells, std::string_view packed) {
+  const size_t offset = bytes_.size();
+  for (const OutputSpec::SortKey& by : by_) {
+    const size_t start = bytes_.size();
+    const Value cell = by.column < cells.size() ? cells[by.column] : Value();
+    if (cell.is_null()) {
+      bytes_.Append(kNullTag);
+    } else {
+      cell.is_number() ? AppendPrintedNumber(bytes_, cell.text) : AppendTextPart(bytes_, cell.text);
+    }
+    if (by.descending) Invert(bytes_, start);
+  }
+  AppendNumberPart(bytes_, {added_++, 0});
+  if (bytes_.view().substr(offset) >= cutoff_) return bytes_.Truncate(offset);
+  rows_.push_back({offset, static_cast<uint32_t>(bytes_.size() - offset), packed.size()});
+  bytes_.Append(packed);
+  if (bytes_.size() + rows_.size() * kBytesPerRow >= memory_bytes_ ||
+      (rows_.size() >= kRowsForCutoff && rows_.size() / 2 >= limit_)) {
+    EndRun();
+  }
+}
+
+void RowSorter::EndRun() {
+  std::vector<std::string_view> keys;
+  keys.reserve(rows_.size());
+  for (const Row& row : rows_) keys.push_back(bytes_.view().substr(row.offset, row.key_size));
+  std::span<const KeySorter::Place> places = sorter_.Sort(keys);
+  if (places.size() > limit_) {
+    cutoff_ = keys[places[limit_].index];
+    places = places.first(limit_);
+  }
+  runs_.push_back(BuildScratchRun(
+      {merge_.scratch.folder, merge_.page_bytes * 8}, merge_.page_bytes, [&](PageBuilder& pages) {
+        for (const KeySorter::Place place : places) {
+          const Row& row = rows_[place.index];
+          pages.Add({.key = keys[place.index],
+                     .payload = bytes_.view().substr(row.offset + row.key_size, row.row_size)});
+        }
+      }));
+  bytes_.Clear();
+  rows_.clear();
+}
+
+void RowSorter::Finish(const std::function<bool(std::string_view)>& sink) {
+  EndRun();
+  const RunSet runs(std::move(runs_), merge_);
+  for (Merger merger(runs, "", kEndBound); merger.NextBatch();) {
+    while (merger.NextKey()) {
+      if (!sink(merger.entries()[0].payload)) return;
+    }
+  }
+}
+
+}  // namespace refold

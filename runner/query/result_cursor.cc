@@ -1,0 +1,116 @@
+#include "runner/query/result_cursor.h"
+
+#include "storage/results.h"
+
+namespace refold {
+
+Family ResultFamily(const Job& job) {
+  return job.reducer.store_rows ? Family::kResults : Family::kShuffle;
+}
+
+RowsFrom::RowsFrom(const Snapshot& snapshot, Family family, std::string_view from, bool bulk)
+    : cursor_(snapshot.Open(family, bulk)) {
+  cursor_.Seek(from);
+}
+
+bool RowsFrom::Next(std::string_view& key, std::string_view& value) {
+  if (std::exchange(started_, true) && cursor_.valid()) cursor_.Next();
+  if (!cursor_.valid()) return false;
+  value_.Clear();
+  value_.Append(cursor_.value());
+  key = cursor_.key();
+  value = value_.view();
+  return true;
+}
+
+ResultCursor::ResultCursor(const View& view, size_t group_bytes) {
+  if (view.job().reducer.store_rows) return;
+  reducer_ = view.job().new_reducer();
+  group_.emplace(view.job().reducer.columns.size(), view.order(), view.scratch(group_bytes));
+}
+
+ResultCursor::ResultCursor(const View& view, const KeyRange& range, size_t group_bytes)
+    : ResultCursor(view, group_bytes) {
+  if (range.to != kEndBound) to_.Append(range.to);
+  Restart(own_rows_.emplace(view.snapshot(), ResultFamily(view.job()), range.from,
+                            range.is_everything()));
+  const Buffer from(range.from);
+  while (group_ && has_next_ && ComparePadded(page_.entry().key, from.view()) < 0)
+    has_next_ = page_.Next() || NextPage();
+}
+
+void ResultCursor::Restart(StoredRows& rows) {
+  rows_ = &rows;
+  key_.Clear();
+  if (group_) {
+    has_next_ = NextPage();
+  } else {
+    NextResultRow();
+  }
+}
+
+bool ResultCursor::NextPage() {
+  std::string_view bound;
+  std::string_view page;
+  if (!rows_->Next(bound, page)) return false;
+  page_.Open(page);
+  return page_.Next();
+}
+
+void ResultCursor::NextResultRow() {
+  for (std::string_view row_key; (has_next_ = rows_->Next(row_key, next_piece_));) {
+    const ResultRowKey parsed = ResultRowKey::Parse(row_key);
+    next_key_ = parsed.key;
+    if (!parsed.is_counters()) return;
+  }
+}
+
+inline bool ResultCursor::NextGroup() {
+  const Entry& entry = page_.entry();
+  if (!has_next_ || (!to_.empty() && ComparePadded(entry.key, to_.view()) >= 0)) return false;
+  key_.Clear();
+  key_.SetEnd(CopyPadded(key_.Reserve(entry.key.size()), entry.key));
+  group_->Begin(key_.view());
+  for (bool same_key = true; same_key;) {
+    group_->Add(entry);
+    if (page_.Next()) [[likely]] {
+      same_key = !page_.starts_key();
+    } else {
+      has_next_ = NextPage();
+      same_key = has_next_ && entry.key == key_.view();
+    }
+  }
+  group_->End();
+  return true;
+}
+
+bool ResultCursor::NextStoredKey() {
+  while (has_next_ && next_key_ == key_.view()) NextResultRow();
+  if (!has_next_ || (!to_.empty() && next_key_ >= to_.view())) return false;
+  key_.Clear();
+  key_.Append(next_key_);
+  return true;
+}
+
+bool ResultCursor::NextKey() {
+  if (!group_) return NextStoredKey();
+  while (NextGroup()) {
+    if (reducer_->HasRows(*group_)) return true;
+  }
+  return false;
+}
+
+void ResultCursor::WriteRows(RowWriter& out) {
+  if (group_) return reducer_->Reduce(*group_, out, *this);
+  for (; has_next_ && next_key_ == key_.view(); NextResultRow()) out.AddPacked(next_piece_);
+}
+
+Buffer ResultCursor::Rows() {
+  Buffer packed;
+  RowWriter writer([&](std::string_view piece) { packed.Append(piece); });
+  WriteRows(writer);
+  writer.Flush();
+  return packed;
+}
+
+}  // namespace refold

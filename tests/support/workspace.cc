@@ -1,0 +1,62 @@
+#include "tests/support/workspace.h"
+
+#include "runner/output/publish.h"
+#include "runner/spec/load.h"
+
+namespace refold {
+
+Limits TinyLimits() {
+  Limits limits = Limits::For();
+  limits.threads = 3;
+  limits.segment_bytes = 400;
+  limits.collector_bytes = 4096;
+  limits.list_chunk_bytes = 12;
+  limits.checkpoint_bytes = 2000;
+  limits.page_bytes = 48;
+  limits.logged_commit_bytes = 12'000;
+  limits.group_bytes = 256;
+  limits.sort_bytes = 1000;
+  limits.export_chunk_bytes = 100;
+  limits.merge = {.threads = 2, .fan_in = 9, .batch_bytes = 2000, .page_bytes = 40};
+  limits.feed = {.bytes = 20'000, .generations = 8};
+  return limits;
+}
+
+Workspace::Workspace(std::string_view spec) {
+  Write("job.yaml", spec);
+  std::filesystem::create_directory(path() / "in");
+}
+
+std::shared_ptr<const Job> Workspace::Load(std::string_view spec) const {
+  return LoadJob(path() / spec);
+}
+
+UpdateReport Workspace::Run(std::string_view spec) const { return Run(Load(spec)); }
+
+UpdateReport Workspace::Run(const std::shared_ptr<const Job>& job) const {
+  for (const InputSpec& input : job->inputs) {
+    if (input.upstream) Run(input.upstream);
+  }
+  const std::unique_ptr<JobStore> store = JobStore::TryLock(job->state, "a test");
+  if (!store) throw Error("the state is locked");
+  Monitor monitor;
+  UpdateReport report = Update(*job, *store, options, monitor);
+  Publish(*job, View(job, store->database()), options.limits, monitor);
+  store->Maintenance()();
+  return report;
+}
+
+std::string Workspace::Output(std::string_view spec) const {
+  const std::shared_ptr<const View> view = View::Open(Load(spec));
+  std::string text;
+  Monitor monitor;
+  Export(*view, view->job().output, {}, options.limits, monitor,
+         [&](std::string_view more) { text += more; });
+  return text;
+}
+
+Outcome Workspace::Refold(const std::vector<std::string>& arguments) const {
+  return Program(path(), arguments).Wait();
+}
+
+}  // namespace refold

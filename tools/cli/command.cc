@@ -1,0 +1,104 @@
+#include "tools/cli/command.h"
+
+#include <CLI/CLI.hpp>
+
+#include "jobs/names.h"
+#include "refold/error.h"
+#include "storage/base/text.h"
+
+namespace refold {
+
+void Flags::Describe(const std::string& summary, const std::string& example) {
+  app_.description(summary);
+  app_.footer("Example:\n  " + example);
+}
+
+void Flags::Argument(const std::string& name, std::string& target, const std::string& help) {
+  app_.add_option(name, target, help)->required()->option_text(" ");
+}
+
+void Flags::Argument(const std::string& name, std::vector<std::string>& target,
+                     const std::string& help, bool required) {
+  // With extra arguments allowed, CLI11 would read the key "[a,b]" as a list.
+  constexpr int kMostArguments = 1 << 20;
+  app_.add_option_function<std::vector<std::string>>(
+          name, [&target](const auto& values) { target = values; }, help)
+      ->expected(required ? 1 : 0, kMostArguments)
+      ->allow_extra_args(false)
+      ->required(required)
+      ->option_text("...");
+}
+
+void Flags::Switch(const std::string& name, bool& target, const std::string& help) {
+  app_.add_flag(name, target, help);
+}
+
+void Flags::Option(const std::string& name, const std::string& value,
+                   std::optional<std::string>& target, const std::string& help) {
+  app_.add_option_function<std::string>(
+          name, [&target](const std::string& text) { target = text; }, help)
+      ->option_text(value);
+}
+
+void Flags::Repeatable(const std::string& name, const std::string& value,
+                       std::vector<std::string>& target, const std::string& help) {
+  app_.add_option(name, target, help)->allow_extra_args(false)->option_text(value);
+}
+
+void Flags::Number(const std::string& name, std::optional<uint64_t>& target,
+                   const std::string& help, uint64_t least) {
+  app_.add_option_function<int64_t>(
+          name, [&target](int64_t number) { target = number; }, help)
+      ->check(CLI::Range(static_cast<int64_t>(least), INT64_MAX))
+      ->option_text("N");
+}
+
+void Flags::Size(const std::string& name, std::optional<uint64_t>& target,
+                 const std::string& help) {
+  const std::map<std::string, double> units = [] {
+    std::map<std::string, double> all = {{"b", 1}};
+    double bytes = 1;
+    for (const std::string prefix : {"k", "m", "g", "t"}) {
+      bytes *= 1024;
+      for (const char* suffix : {"", "b", "i", "ib"}) all[prefix + suffix] = bytes;
+    }
+    return all;
+  }();
+  app_.add_option_function<double>(
+          name,
+          [&target](double bytes) {
+            target = static_cast<uint64_t>(std::clamp(bytes, 0.0, 0x1p60));
+          },
+          help)
+      ->transform(CLI::AsNumberWithUnit(units))
+      ->option_text("SIZE");
+}
+
+int Dispatch(std::vector<NamedCommand> commands, int argc, char** argv) {
+  CLI::App app("Keeps MapReduce results exactly right, at the cost of the change alone.", "refold");
+  app.set_version_flag("--version", "refold " REFOLD_VERSION);
+  app.footer("Example:\n  refold run configs/wordcount.yaml\n\nEach command has --help.");
+  app.require_subcommand(0, 1);
+  std::vector<std::string> names;
+  for (const NamedCommand& named : commands) {
+    Flags flags(*app.add_subcommand(named.name));
+    named.command->Declare(flags);
+    names.push_back(named.name);
+  }
+  if (argc > 1 && argv[1][0] != '-' && std::ranges::find(names, argv[1]) == names.end()) {
+    throw Error("unknown command " + Quoted(argv[1]) + Suggestion(argv[1], names),
+                Error::Kind::kUsage);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  for (const NamedCommand& named : commands) {
+    if (app.got_subcommand(named.name)) return named.command->Run();
+  }
+  std::cerr << app.help();
+  return 2;
+}
+
+}  // namespace refold

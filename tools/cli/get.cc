@@ -1,0 +1,48 @@
+#include "runner/output/export.h"
+#include "runner/spec/output_spec.h"
+#include "storage/base/text.h"
+#include "tools/cli/job_flags.h"
+#include "tools/cli/terminal.h"
+
+namespace refold {
+namespace {
+
+class GetCommand final : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Describe("Print the result rows of one key", "refold get configs/wordcount.yaml river");
+    flags.Argument("SPEC", spec_, "The job's YAML file");
+    flags.Argument("KEY", key_, "One argument per key part; fewer give all keys that start so");
+    flags.Option("--format", "FORMAT", shape_.format, "tsv (default), csv or jsonl");
+    flags.Switch("--json", json_, "The same as --format jsonl");
+    job_flags_.Declare(flags);
+  }
+
+  int Run() override {
+    if (json_) shape_.format = "jsonl";
+    const std::shared_ptr<const View> view = job_flags_.OpenView(spec_);
+    bool found = false;
+    job_flags_.WithOutput(view->job(), [&](const TextSink& sink) {
+      found =
+          ExportKeys(*view, QueryOutput(view->job(), shape_), KeysNamed(view->job(), key_), sink);
+    });
+    if (found) return 0;
+    std::string shown;
+    for (const std::string& part : key_) shown += ' ' + Quoted(part);
+    if (!job_flags_.quiet) Tell("refold: key not found:" + shown);
+    return 1;
+  }
+
+ private:
+  std::string spec_;
+  std::vector<std::string> key_;
+  QueryShape shape_;
+  bool json_ = false;
+  JobFlags job_flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeGetCommand() { return std::make_unique<GetCommand>(); }
+
+}  // namespace refold

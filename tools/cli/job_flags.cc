@@ -1,0 +1,50 @@
+#include "tools/cli/job_flags.h"
+
+#include "runner/input/listing.h"
+#include "storage/base/text.h"
+#include "tools/cli/terminal.h"
+
+namespace refold {
+
+void JobFlags::Declare(Flags& flags) {
+  flags.Option("--input", "PATH", overrides.input, "Replaces the spec's input path");
+  flags.Option("--output", "FILE", overrides.output, "Where the result goes; - is stdout");
+  flags.Option("--state", "DIR", overrides.state, "Where the job's state is kept");
+  flags.Repeatable("--set", "KEY=VALUE", overrides.settings,
+                   "Replaces a setting, as in mapper.date=2012-09-12");
+  flags.Number("--threads", threads, "Default: the usable cores", 1);
+  flags.Size("--memory", memory, "A bound on peak memory; default 1GiB");
+  flags.Switch("-q,--quiet", quiet, "No progress, summary or notices");
+}
+
+std::shared_ptr<const View> JobFlags::OpenView(const std::string& spec) const {
+  std::shared_ptr<const View> view = View::Open(Load(spec));
+  TellSome("warning", view->Warnings());
+  return view;
+}
+
+Limits JobFlags::limits() const {
+  if (memory && *memory < Limits::kLeastMemory) {
+    throw Error("--memory is " + FormatBytes(*memory) + ", and must be at least " +
+                    FormatBytes(Limits::kLeastMemory),
+                Error::Kind::kUsage);
+  }
+  return Limits::For(memory.value_or(Limits::kDefaultMemory), threads.value_or(0));
+}
+
+void JobFlags::WithOutput(
+    const Job& job,
+    const std::function<void(const std::function<void(std::string_view)>&)>& write) const {
+  if (!overrides.output || *overrides.output == "-") return write(Print);
+  for (const InputSpec& input : job.inputs) {
+    if (!input.upstream && ListInput(job, input).covers_output) {
+      throw Error("--output names one of the inputs, which was left alone; choose another file",
+                  Error::Kind::kUsage);
+    }
+  }
+  FileReplacement file(*overrides.output);
+  write([&](std::string_view text) { file.Append(text); });
+  file.Commit();
+}
+
+}  // namespace refold

@@ -1,0 +1,22 @@
+#include "refold/main.h"
+
+#include <csignal>
+
+#include "tools/cli/command.h"
+#include "tools/cli/terminal.h"
+
+namespace refold {
+
+int Main(int argc, char** argv) {
+  // A file size limit should fail the write, as a full disk does, and not kill us.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::vector<NamedCommand> commands;
+  commands.push_back({"run", MakeRunCommand()});
+  commands.push_back({"get", MakeGetCommand()});
+  commands.push_back({"scan", MakeScanCommand()});
+  commands.push_back({"check", MakeCheckCommand()});
+  commands.push_back({"list", MakeListCommand()});
+  return ReportingErrors([&] { return Dispatch(std::move(commands), argc, argv); });
+}
+
+}  // namespace refold

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "runner/engine/updater.h"
+
+namespace refold {
+
+// Updates and publishes jobs once, and tells the user how it went.
+class OneShot {
+ public:
+  struct Settings {
+    Limits limits;
+    bool rebuild = false;
+    bool quiet = false;
+    bool json = false;
+    bool print_rows = true;  // of a job whose output is stdout
+  };
+
+  explicit OneShot(Settings settings) : settings_(std::move(settings)) {}
+
+  // Updates the jobs that it reads first. Returns the exit status.
+  int Run(const std::shared_ptr<const Job>& job) { return Run(job, /*asked_for=*/true); }
+
+ private:
+  int Run(const std::shared_ptr<const Job>& job, bool asked_for);
+  std::unique_ptr<JobStore> AwaitStore(const Job& job);
+  void PrintRows(const std::shared_ptr<const Job>& job, const std::shared_ptr<Database>& database);
+  void Report(const Job& job, const UpdateReport& report, bool asked_for) const;
+
+  Settings settings_;
+  Monitor monitor_;
+};
+
+}  // namespace refold

@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include "runner/engine/dry_run.h"
+#include "runner/output/report.h"
+#include "storage/base/text.h"
+#include "tools/cli/job_flags.h"
+#include "tools/cli/one_shot.h"
+#include "tools/cli/terminal.h"
+
+namespace refold {
+namespace {
+
+class RunCommand final : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Describe("Bring each job up to date once",
+                   "refold run configs/wordcount.yaml --input books --output counts.tsv");
+    flags.Argument("SPEC", specs_, "The jobs' YAML files");
+    flags.Switch("--json", json_, "Print a report per job, as a line of JSON");
+    flags.Switch("--dry-run", dry_run_, "Say which files would be mapped and why; change nothing");
+    flags.Switch("--rebuild", rebuild_, "Compute everything again from the inputs");
+    job_flags_.Declare(flags);
+  }
+
+  int Run() override {
+    const Overrides& overrides = job_flags_.overrides;
+    if (specs_.size() > 1 && (overrides.state || overrides.output.value_or("-") != "-")) {
+      throw Error("--state and --output name one job's files; run one spec at a time with them",
+                  Error::Kind::kUsage);
+    }
+    std::vector<std::shared_ptr<const Job>> jobs;
+    jobs.reserve(specs_.size());
+    for (const std::string& spec : specs_) jobs.push_back(job_flags_.Load(spec));
+    // A report takes the place of rows that would go to stdout only by default.
+    OneShot one_shot({.limits = job_flags_.limits(),
+                      .rebuild = rebuild_,
+                      .quiet = job_flags_.quiet,
+                      .json = json_,
+                      .print_rows = !json_ || overrides.output.has_value()});
+    int status = 0;
+    for (const std::shared_ptr<const Job>& job : jobs) {
+      status = std::max(
+          status, ReportingErrors([&] { return dry_run_ ? DryRun(*job) : one_shot.Run(job); }));
+    }
+    return status;
+  }
+
+ private:
+  int DryRun(const Job& job) const {
+    const Preview preview = PreviewUpdate(job, rebuild_);
+    if (json_) {
+      Json files = Json::Array();
+      for (const Preview::File& file : preview.files)
+        files.Add(Json::Object().Add("path", file.path).Add("reason", file.reason));
+      const Json rebuild = preview.rebuild.empty() ? Json() : Json(preview.rebuild);
+      Print(Json::Object().Add("job", job.name).Add("rebuild", rebuild).Add("files", files).text() +
+            '\n');
+      return 0;
+    }
+    if (!preview.rebuild.empty())
+      Print(fmt::format("{}: would be rebuilt: {}\n", Printable(job.name), preview.rebuild));
+    for (const Preview::File& file : preview.files)
+      Print(fmt::format("{}: {}\n", Printable(file.path), file.reason));
+    if (preview.files.empty()) Print(fmt::format("{}: nothing to map\n", Printable(job.name)));
+    return 0;
+  }
+
+  std::vector<std::string> specs_;
+  bool json_ = false;
+  bool dry_run_ = false;
+  bool rebuild_ = false;
+  JobFlags job_flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRunCommand() { return std::make_unique<RunCommand>(); }
+
+}  // namespace refold

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runner/engine/monitor.h"
+
+namespace refold {
+
+// Writes results to stdout. On a terminal, control characters in them become escapes.
+void Print(std::string_view text);
+
+// Writes a line to stderr.
+void Tell(std::string_view line);
+// "refold: KIND: line" for the first few, then how many more there are.
+void TellSome(std::string_view kind, std::span<const std::string> lines);
+
+// Runs `work`; if it throws, tells why and returns the exit status for that.
+int ReportingErrors(const std::function<int()>& work);
+
+// While it lives, the first SIGINT or SIGTERM asks `monitor` to stop, so that work is saved.
+class StopOnSignal {
+ public:
+  explicit StopOnSignal(Monitor& monitor);
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+  ~StopOnSignal();
+};
+
+}  // namespace refold
