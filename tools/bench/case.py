@@ -44,7 +44,8 @@ class Case:
         self.job = job
         self.workload = workload
         cached = cached_input(job.name, job.streams, workload, settings.work)
-        self.folder = Path(tempfile.mkdtemp(dir=settings.work, prefix=f"scratch-{job.name}-"))
+        self._scratch = tempfile.TemporaryDirectory(dir=settings.work, prefix=f"scratch-{job.name}-")
+        self.folder = Path(self._scratch.name)
         self.input = self.folder / "input"
         self.state = self.folder / ".refold"
         self.output = self.folder / "refold.tsv"
@@ -60,7 +61,7 @@ class Case:
         return self
 
     def __exit__(self, *_: object) -> None:
-        shutil.rmtree(self.folder)
+        self._scratch.cleanup()
 
     def variant(self, *, size: int | None = None, files: int | None = None) -> "Case":
         """A case of its own for the same job, for a `with` statement. One peer checks its answers."""

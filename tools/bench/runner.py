@@ -34,7 +34,8 @@ def describe_machine(settings: Settings) -> dict[str, str]:
         "Machine": f"{processor[1] if processor else platform.machine()}, {settings.threads} threads",
         "Programs": f"{_version(settings.refold)}, DuckDB {duckdb}, Polars {pl.__version__}",
         "Times": f"whole processes, {settings.statistic} of {settings.repeats}, "
-        f"or of {settings.quick_repeats} for those that take milliseconds",
+        f"or of {settings.quick_repeats} for those that take milliseconds; "
+        "a peer that is far behind the other runs once",
     }
 
 
