@@ -4,6 +4,7 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 #include <vector>
@@ -93,13 +94,14 @@ size_t FindColumn(std::span<const std::string> header, const FieldRef& column) {
   return static_cast<size_t>(found - header.begin());
 }
 
-void CheckDistinctColumns(std::span<const std::string> header, const Options& place) {
-  std::set<std::string_view> seen;
-  for (const std::string& name : header) {
-    if (!seen.insert(name).second) {
-      place.Fail("two columns of the result are named " + Quoted(name) +
-                 "; give one of them another `name`");
-    }
+void MakeNamesDistinct(std::vector<std::string>& names) {
+  const std::set<std::string> given(names.begin(), names.end());
+  std::map<std::string, int> last_number;
+  for (std::string& name : names) {
+    int& number = last_number[name];
+    if (++number == 1) continue;
+    while (given.contains(fmt::format("{}_{}", name, number))) ++number;
+    name = fmt::format("{}_{}", name, number);
   }
 }
 

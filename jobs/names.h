@@ -1,9 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "refold/options.h"
 #include "refold/record.h"
@@ -27,7 +27,7 @@ FieldRef ParseFieldRef(const Options& field);
 // if there is none.
 size_t FindColumn(std::span<const std::string> header, const FieldRef& column);
 
-// Throws a usage Error at `place` if two columns share a name.
-void CheckDistinctColumns(std::span<const std::string> header, const Options& place);
+// Numbers the names that repeat an earlier one: count, count_2.
+void MakeNamesDistinct(std::vector<std::string>& names);
 
 }  // namespace refold

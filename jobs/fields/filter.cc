@@ -41,7 +41,8 @@ class Condition {
   Condition OnThisField(const Options& tests) const;
   Condition OnThisField(Operator op, const Options& operand) const;
   void AddOperand(const Options& operand);
-  bool IsOperand(const Record& record, const Value& value) const;
+  // These give nothing for a value that cannot be compared.
+  std::optional<bool> IsOperand(const Record& record, const Value& value) const;
   std::optional<std::strong_ordering> Compare(Subject& subject, const Value& value) const;
   Truth TestValue(Subject& subject, const Value& value) const;
 
@@ -141,22 +142,30 @@ Condition::Truth Condition::Test(Subject& subject) const {
 Condition::Truth Condition::TestValue(Subject& subject, const Value& value) const {
   if (pattern_) return TruthOf(pattern_->Matches(value.text));
   if (operator_ == Operator::kEq || operator_ == Operator::kIn || operator_ == Operator::kNe) {
-    return TruthOf(IsOperand(subject.record, value) == (operator_ != Operator::kNe));
+    if (const std::optional<bool> equal = IsOperand(subject.record, value)) {
+      return TruthOf(*equal == (operator_ != Operator::kNe));
+    }
+  } else if (const std::optional<std::strong_ordering> order = Compare(subject, value)) {
+    if (std::is_eq(*order))
+      return TruthOf(operator_ == Operator::kLe || operator_ == Operator::kGe);
+    return TruthOf(std::is_lt(*order) ==
+                   (operator_ == Operator::kLt || operator_ == Operator::kLe));
   }
-  const std::optional<std::strong_ordering> order = Compare(subject, value);
-  if (!order) {
-    subject.unreadable = this;
-    return Truth::kUnreadable;
-  }
-  if (std::is_eq(*order)) return TruthOf(operator_ == Operator::kLe || operator_ == Operator::kGe);
-  return TruthOf(std::is_lt(*order) == (operator_ == Operator::kLt || operator_ == Operator::kLe));
+  subject.unreadable = this;
+  return Truth::kUnreadable;
 }
 
-bool Condition::IsOperand(const Record& record, const Value& value) const {
+std::optional<bool> Condition::IsOperand(const Record& record, const Value& value) const {
+  if (std::binary_search(texts_.begin(), texts_.end(), value.text, std::less<>())) return true;
+  if (numbers_.empty()) return false;
   Decimal number;
-  return std::binary_search(texts_.begin(), texts_.end(), value.text, std::less<>()) ||
-         (!numbers_.empty() && record.ParseNumber(value, number) &&
-          std::binary_search(numbers_.begin(), numbers_.end(), number));
+  if (record.ParseNumber(value, number)) {
+    return std::binary_search(numbers_.begin(), numbers_.end(), number);
+  }
+  // Other text is just unequal, but "1,5" under the wrong decimal mark may well be equal.
+  if (Decimal::Parse(value.text, number, ',') || Decimal::Parse(value.text, number, '.'))
+    return std::nullopt;
+  return false;
 }
 
 std::optional<std::strong_ordering> Condition::Compare(Subject& subject, const Value& value) const {

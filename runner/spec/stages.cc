@@ -93,7 +93,7 @@ void AddReducer(const Stage<ReducerType>& stage, const std::vector<InputInfo>& i
   job.reducer =
       stage.type.make(stage.options, {stage.Checking("reducer", job.fingerprint), inputs})
           ->Traits();
-  CheckDistinctColumns(job.reducer.header, stage.options);
+  MakeNamesDistinct(job.reducer.header);
   job.new_reducer = [stage, inputs] {
     return stage.type.make(stage.options, {stage.Running(), inputs});
   };

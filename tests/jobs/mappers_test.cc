@@ -141,6 +141,8 @@ TEST(FieldsTest, Filters) {
 TEST(FieldsTest, AComparisonThatCannotBeMadeIsABadRecordOnlyWhereItMatters) {
   EXPECT_THAT(Map("{type: fields, key: 1, where: {2: {gt: 1}, 1: a}}", "a|n/a\nb|n/a"),
               ElementsAre(HasSubstr("field 2 in `where`: \"n/a\" is not a number")));
+  EXPECT_THAT(Map("{type: fields, key: 1, where: {2: 1.5}}", "a|n/a\nb|1,5"),
+              ElementsAre(HasSubstr("input.decimal")));
 }
 
 TEST(FieldsTest, ComparesTimesAsTimes) {

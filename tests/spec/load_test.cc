@@ -126,7 +126,6 @@ TEST_F(LoadTest, ErrorsGiveThePlaceTheCauseAndTheFix) {
       {WithColumns("[sum]"), "sum needs a field"},
       {WithColumns("[p101(2)]"), "between p0 and p100"},
       {WithColumns("[share]"), "but a `where`"},
-      {WithColumns("[count, count]"), "two columns of the result are named \"count\""},
       {WithJoin("columns: [y]"), "could be \"a.y\" or \"right.y\""},
       {WithJoin("columns: [right.zz]"), "did you mean \"right.z\"?"},
       {WithJoin("how: inner", "{field: id, as: number}"),
@@ -205,6 +204,8 @@ TEST_F(LoadTest, ANamedFieldImpliesAHeader) {
 }
 
 TEST_F(LoadTest, NamesColumns) {
+  EXPECT_THAT(Load(WithKey("{field: 2, name: count}"))->reducer.header,
+              ElementsAre("count", "count_2"));
   EXPECT_THAT(Load(WithKey("[1, $file, {field: 2, name: b}]"))->reducer.header,
               ElementsAre("key1", "file", "b", "count"));
   EXPECT_THAT(Load(WithColumns("[sum(2), {name: n, of: count}]"))->reducer.header,
