@@ -3,6 +3,7 @@ project(refold VERSION 0.1.0 DESCRIPTION "Incremental MapReduce runner" LANGUAGE
 
 option(REFOLD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(REFOLD_WERROR "Treat compiler warnings as errors" OFF)
+option(REFOLD_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

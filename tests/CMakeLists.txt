@@ -11,3 +11,7 @@ target_compile_definitions(refold_tests PRIVATE REFOLD_SOURCE_DIR="${PROJECT_SOU
 add_dependencies(refold_tests refold)
 target_link_libraries(refold_tests PRIVATE refold_runner GTest::gmock GTest::gtest_main)
 gtest_discover_tests(refold_tests DISCOVERY_MODE PRE_TEST)
+
+if(REFOLD_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -24,15 +24,16 @@ inline std::string_view CellSplitter::Between(size_t start, size_t end) const {
   return {text_.data() + start, end - start};
 }
 
-inline void CellSplitter::Add(const Cell& cell) {
-  if (count_ < kept_) {
-    if (count_ == cells_.size()) [[unlikely]] {
-      cells_.emplace_back();
-    }
-    cells_[count_] = cell;
+[[gnu::always_inline]] inline void CellSplitter::Add(std::string_view text,
+                                                     bool has_doubled_quotes) {
+  const size_t index = count_++;
+  if (!text.empty()) filled_ = count_;
+  if (index >= kept_) return;
+  if (cells_.begin() + index == cells_.end()) [[unlikely]] {
+    cells_.resize(2 * index + 1);
   }
-  ++count_;
-  filled_ = cell.text.empty() ? filled_ : count_;
+  cells_[index].text = text;
+  cells_[index].has_doubled_quotes = has_doubled_quotes;
 }
 
 inline bool CellSplitter::IsDelimiterAt(size_t position) const {
@@ -50,7 +51,7 @@ inline size_t CellSplitter::NextDelimiter() {
 inline void CellSplitter::SplitAtBlanks(size_t start, size_t limit) {
   while (start < row_end_ && count_ < limit) {
     const size_t stop = stops_.Next();
-    if (stop > start) Add({Between(start, stop)});
+    if (stop > start) Add(Between(start, stop), false);
     start = stop + 1;
   }
 }
@@ -89,13 +90,14 @@ inline CellSplitter::Fault CellSplitter::ReadCellWithQuote(size_t start, size_t&
 inline CellSplitter::Fault CellSplitter::SplitAtDelimiters(size_t start, size_t limit) {
   while (count_ < limit) {
     size_t stop = stops_.Next();
-    Cell cell;
-    if (stop >= row_end_ || IsDelimiterAt(stop)) {
-      cell.text = TrimBlanks(Between(start, std::min(stop, row_end_)));
-    } else if (const Fault fault = ReadCellWithQuote(start, stop, cell); fault != Fault::kNone) {
-      return fault;
+    if (stop >= row_end_ || IsDelimiterAt(stop)) [[likely]] {
+      Add(TrimBlanks(Between(start, std::min(stop, row_end_))), false);
+    } else {
+      Cell cell;
+      const Fault fault = ReadCellWithQuote(start, stop, cell);
+      if (fault != Fault::kNone) return fault;
+      Add(cell.text, cell.has_doubled_quotes);
     }
-    Add(cell);
     if (stop >= row_end_) break;
     start = stop + delimiter_.size();
     if (delimiter_.size() > 1) stops_.SkipTo(start);

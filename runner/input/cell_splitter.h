@@ -48,7 +48,7 @@ class CellSplitter {
   size_t NextDelimiter();
   bool IsDelimiterAt(size_t position) const;
   std::string_view Between(size_t start, size_t end) const;
-  void Add(const Cell& cell);
+  void Add(std::string_view text, bool has_doubled_quotes);
   void Unescape(Cell& cell);
 
   std::string_view text_;

@@ -12,7 +12,7 @@ namespace refold {
 //   "3:a|null|#1.5"   its line from 1, then its fields; '#' marks a number
 //   "3:text"          if the job reads no fields
 //   "3!reason"        a refusal, with " [COUNTER]" if it has one; or the preamble's problem
-class FormatReader : private RecordSink {
+class FormatReader final : private RecordSink {
  public:
   // A field is a name or a number; a '?' after it makes it optional.
   FormatReader(const FormatSpec& spec, const std::vector<std::string>& fields);

@@ -1,0 +1,101 @@
+// libFuzzer targets for the formats and for TextStream; `--target=NAME` picks one. The first byte
+// of an input chooses among the target's settings, the second a cut or a step, and the rest is a
+// file.
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <functional>
+#include <map>
+
+#include "runner/input/text_stream.h"
+#include "tests/support/format_reader.h"
+
+namespace refold {
+namespace {
+
+using Type = FormatSpec::Type;
+using Check = std::function<void(std::string_view file, size_t number)>;
+
+// Cutting the file must not change its records.
+Check FormatCheck(const FormatSpec& spec, const std::vector<std::string>& fields) {
+  return
+      [reader = std::make_shared<FormatReader>(spec, fields)](std::string_view file, size_t cut) {
+        const std::string fault = reader->FaultAtCut(file, cut * file.size() / 255);
+        if (!fault.empty()) InvariantFailed(fault.c_str(), __FILE__, __LINE__);
+      };
+}
+
+// Nothing if the file is refused.
+std::optional<std::string> TextOf(const File& file, const char* name, const char* encoding,
+                                  size_t step) try {
+  constexpr size_t kEnough = 1 << 16;
+  const auto stream = OpenText(file, file.Stat().size, name, encoding);
+  std::string text;
+  std::string piece(step, 0);
+  for (size_t got = step; got == step && text.size() < kEnough; text.append(piece, 0, got)) {
+    got = stream->Read(piece.data(), step);
+  }
+  return text.size() < kEnough ? std::optional(text) : std::nullopt;
+} catch (const Error&) {
+  return {};
+}
+
+// The size of the reads must not change the text.
+Check StreamCheck(const char* name, const char* encoding) {
+  return [=](std::string_view bytes, size_t step) {
+    const File file(memfd_create(name, 0), name);
+    file.Write(bytes);
+    REFOLD_CHECK(TextOf(file, name, encoding, step + 1) == TextOf(file, name, encoding, 4096));
+  };
+}
+
+std::vector<Check> TableChecks(Type type) {
+  return {FormatCheck({.type = type}, {"1", "3?"}),
+          FormatCheck({.type = type, .header = true}, {"a", "b", "$file"}),
+          FormatCheck({.type = type, .header = true, .skip_rows = 1}, {"2"}),
+          FormatCheck({.type = type, .delimiter = " ", .pad_short_rows = true}, {"2"}),
+          FormatCheck({.type = type, .delimiter = "||"}, {"2"})};
+}
+
+std::map<std::string, std::vector<Check>> Targets() {
+  return {
+      {"text", TableChecks(Type::kText)},
+      {"csv", TableChecks(Type::kCsv)},
+      {"tsv", TableChecks(Type::kTsv)},
+      {"jsonl",
+       {FormatCheck({.type = Type::kJsonl}, {"a[0].b", "a", "b"}),
+        FormatCheck({.type = Type::kJsonl}, {"2"}),
+        FormatCheck({.type = Type::kJsonl, .each = "a"}, {"b", ".", "$.b"})}},
+      {"regex",
+       {FormatCheck({.type = Type::kRegex, .pattern = R"((?P<a>\w+)(,.*)?)"}, {"a", "2"})}},
+      {"access_log", {FormatCheck({.type = Type::kAccessLog}, {"user", "path", "query", "agent"})}},
+      {"stream",
+       {StreamCheck("a", "utf-8"), StreamCheck("a", "gbk"), StreamCheck("a", "utf-16le"),
+        StreamCheck("a.gz", "utf-8"), StreamCheck("a.zst", "latin1")}}};
+}
+
+std::vector<Check> checks;
+
+}  // namespace
+}  // namespace refold
+
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  std::string names;
+  for (const auto& [name, checks] : refold::Targets()) {
+    names += ' ' + name;
+    for (const char* argument : std::span(*argv, *argc)) {
+      if (argument == "--target=" + name) refold::checks = checks;
+    }
+  }
+  if (!refold::checks.empty()) return 0;
+  fmt::print(stderr, "give --target=NAME, one of{}\n", names);
+  std::exit(2);
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  if (size < 2) return 0;
+  const std::string_view file(reinterpret_cast<const char*>(data) + 2, size - 2);
+  refold::checks[data[0] % refold::checks.size()](file, data[1]);
+  return 0;
+}
