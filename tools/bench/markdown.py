@@ -3,7 +3,10 @@
 import statistics
 from collections.abc import Iterator, Sequence
 
+from bench.data.workload import Workload
 from bench.results import Results, Row, Target
+
+_STANDARD = Workload(seed=0).label
 
 
 def figure(value: float | str) -> str:
@@ -49,7 +52,7 @@ def _summary_lines(rows: Sequence[Row]) -> Iterator[list[str]]:
         values = [row.finding.value for row in rows if row.group == group]
         figures = [figure(pick(values)) + measure.unit for pick in (statistics.geometric_mean, min, max)]
         verdict = ["", ""]
-        if target := measure.targets.get(group):
+        if (target := measure.targets.get(group)) and rows[0].workload == _STANDARD:
             verdict = [_describe(target, measure.unit), "met" if target.is_met(values) else "MISSED"]
         yield [measure.title, rows[0].workload, f"{len(values)} {group}", *figures, *verdict]
 
@@ -60,7 +63,7 @@ def render_markdown(results: Results) -> str:
     if tables:
         headings = ["Measure", "Workload", "Jobs", "Geometric mean", "Lowest", "Highest", "Target", "Verdict"]
         summary = _grid([headings, *(line for rows in tables for line in _summary_lines(rows))])
-        sections.append(f"### Summary\n\nTargets are set for a whole group of jobs on 256MiB-64files.\n\n{summary}")
+        sections.append(f"### Summary\n\nTargets are set for a whole group of jobs on {_STANDARD}.\n\n{summary}")
     if results.failures:
         sections.append("### Failed\n\n" + "\n".join(f"- {failure}" for failure in results.failures))
     return "\n\n".join(sections) + "\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.answers import check_answer
 from bench.case import Case
-from bench.jobs import CORE
+from bench.jobs import CORE, JOBS
 from bench.process import BenchError
 from bench.results import Finding, Measure, Target
 from bench.suites.suite import Suite
@@ -100,6 +100,7 @@ def _status(case: Case) -> Iterator[Finding]:
 IDLE = Suite("idle", "a run with no change", _idle)
 GET = Suite("get", "one key's result", _get)
 SCAN = Suite("scan", "a page of results from the middle", _scan)
-EXPORT = Suite("export", "the whole stored result, scanned into a file", _export)
+# The output file of top_pages, which the export is checked against, has only ten rows of the result.
+EXPORT = Suite("export", "the whole stored result, scanned into a file", _export, JOBS.keys() - {"top_pages"})
 WHY = Suite("why", "the input lines behind a rare key", _why)
 STATUS = Suite("status", "inspect status", _status)
