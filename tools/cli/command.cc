@@ -7,6 +7,16 @@
 #include "storage/base/text.h"
 
 namespace refold {
+namespace {
+
+class HelpFormatter final : public CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* option) const override {
+    const std::string usage = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+    return option->get_required() ? usage : '[' + usage + ']';
+  }
+};
+
+}  // namespace
 
 void Flags::Describe(const std::string& summary, const std::string& example) {
   app_.description(summary);
@@ -19,14 +29,16 @@ void Flags::Argument(const std::string& name, std::string& target, const std::st
 
 void Flags::Argument(const std::string& name, std::vector<std::string>& target,
                      const std::string& help, bool required) {
-  // With extra arguments allowed, CLI11 would read the key "[a,b]" as a list.
+  // With extra arguments allowed, CLI11 would read the key "[a,b]" as a list. So it is told to
+  // expect many, and to take what it gets.
   constexpr int kMostArguments = 1 << 20;
   app_.add_option_function<std::vector<std::string>>(
           name, [&target](const auto& values) { target = values; }, help)
-      ->expected(required ? 1 : 0, kMostArguments)
+      ->expected(kMostArguments)
+      ->take_all()
       ->allow_extra_args(false)
       ->required(required)
-      ->option_text("...");
+      ->option_text(" ");
 }
 
 void Flags::Switch(const std::string& name, bool& target, const std::string& help) {
@@ -76,6 +88,7 @@ void Flags::Size(const std::string& name, std::optional<uint64_t>& target,
 
 int Dispatch(std::vector<NamedCommand> commands, int argc, char** argv) {
   CLI::App app("Keeps MapReduce results exactly right, at the cost of the change alone.", "refold");
+  app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "refold " REFOLD_VERSION);
   app.footer("Example:\n  refold run configs/wordcount.yaml\n\nEach command has --help.");
   app.require_subcommand(0, 1);

@@ -1,0 +1,75 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "runner/query/result_cursor.h"
+#include "tests/support/history.h"
+#include "tests/support/workspace.h"
+
+namespace refold {
+namespace {
+
+using Results = std::map<std::string, std::string>;
+
+Results ReadResults(const View& view) {
+  Results results;
+  for (ResultCursor cursor(view, KeyRange()); cursor.NextKey();)
+    results.emplace(cursor.key(), cursor.Rows().view());
+  return results;
+}
+
+// A follower of the feed must end up with what a scan gives.
+void ExpectFeedLeadsTo(const View& view, const UpdateReport& report, Results followed,
+                       const Results& results) {
+  const std::optional<UpdateRecord> record = ReadUpdateRecord(view.snapshot(), report.generation);
+  ASSERT_TRUE(record.has_value());
+  if (!record || record->reset) return;
+  uint64_t changes = 0;
+  Change change;
+  for (ChangeCursor cursor(view.snapshot(), report.generation); cursor.Next(change); ++changes) {
+    const std::string key(change.key);
+    EXPECT_EQ(std::exchange(followed[key], change.new_rows), change.old_rows);
+    if (change.new_rows.empty()) followed.erase(key);
+  }
+  EXPECT_EQ(changes, report.keys_changed);
+  EXPECT_EQ(followed, results);
+}
+
+void CheckHistory(const ModelJob& job, uint64_t seed) {
+  Workspace workspace(job.spec);
+  workspace.options.limits = TinyLimits();
+  History history(workspace, job, seed);
+  Results previous;
+  std::string steps = "seed " + std::to_string(seed);
+  for (uint64_t step = 0; step < 40; ++step) {
+    for (uint64_t left = step % 7 == 0 ? 4 : 1; left > 0; --left) steps += "\n" + history.Step();
+    SCOPED_TRACE(steps += " (run)");
+    workspace.options.limits.threads = 1 + step % 3;
+    const UpdateReport report = workspace.Run();
+    ASSERT_EQ(report.held, std::vector<std::string>());
+    ASSERT_EQ(workspace.Read("out.tsv"), history.Answer());
+
+    const std::shared_ptr<const View> view = View::Open(workspace.Load());
+    Results results = ReadResults(*view);
+    ASSERT_EQ(report.keys_total, results.size());
+    if (report.is_new_generation) ExpectFeedLeadsTo(*view, report, previous, results);
+    previous = std::move(results);
+  }
+  EXPECT_EQ(workspace.Run().bytes_mapped, 0);
+}
+
+class RandomHistory : public testing::TestWithParam<size_t> {};
+
+// REFOLD_SEEDS=N tries more.
+TEST_P(RandomHistory, EndsInWhatANaiveModelGives) {
+  const char* wanted = std::getenv("REFOLD_SEEDS");  // NOLINT(concurrency-mt-unsafe)
+  const uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : 2;
+  for (uint64_t seed = 0; seed < seeds && !HasFailure(); ++seed)
+    CheckHistory(ModelJobs()[GetParam()], 1000 * GetParam() + seed);
+}
+
+INSTANTIATE_TEST_SUITE_P(EveryJob, RandomHistory, testing::Range<size_t>(0, ModelJobs().size()),
+                         [](const auto& test) { return ModelJobs()[test.param].name; });
+
+}  // namespace
+}  // namespace refold

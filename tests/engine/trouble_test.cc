@@ -1,0 +1,177 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <thread>
+
+#include "tests/support/archives.h"
+#include "tests/support/workspace.h"
+
+namespace refold {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::ThrowsMessage;
+
+constexpr std::string_view kSum =
+    "input: in\nmapper: {type: fields, key: 1, value: 2}\nreducer: sum\noutput: out.tsv\n";
+
+TEST(HeldFile, KeepsItsLastGoodContributionOnceWhileOthersCommit) {
+  Workspace workspace(kSum);
+  workspace.options.limits = TinyLimits();
+  std::string good;
+  for (int i = 0; i < 300; ++i) good += "a 0.01\r\n";
+  workspace.Write("in/a", good);
+  workspace.Run();
+
+  workspace.Append("in/a", "a 5\n\na five\na 1\n");
+  workspace.Write("in/b", "b 2\n");
+  UpdateReport report = workspace.Run();
+  EXPECT_THAT(report.held, ElementsAre(HasSubstr("in/a:303: \"five\" is not a number")));
+  EXPECT_EQ(report.files.held, 1);
+  EXPECT_EQ(report.files.added, 1);
+  EXPECT_EQ(report.files.unchanged, 0);
+  EXPECT_EQ(workspace.Output(), "a\t3\nb\t2\n");
+  EXPECT_EQ(workspace.Read("out.tsv"), "a\t3\n");
+
+  workspace.Rename("in/a", "in/a.1");
+  workspace.Write("in/a", "a 10\n");
+  EXPECT_THAT(workspace.Run().held, ElementsAre(HasSubstr("in/a.1:303:")));
+  EXPECT_EQ(workspace.Output(), "a\t13\nb\t2\n");
+
+  workspace.Write("in/a.1", good + "a 5\n");
+  EXPECT_THAT(workspace.Run().held, IsEmpty());
+  EXPECT_EQ(workspace.Read("out.tsv"), "a\t18\nb\t2\n");
+}
+
+TEST(HeldFile, ABrokenArchiveCountsWhollyOrNotAtAll) {
+  const Workspace workspace;
+  workspace.Write("in/app.log", "one\n");
+  workspace.Run();
+  const std::string archive = Gzip("one\ntwo\n");
+  workspace.Write("in/app.log.gz", archive.substr(0, archive.size() - 3));
+  workspace.Remove("in/app.log");
+  EXPECT_THAT(workspace.Run().held, ElementsAre(HasSubstr("app.log.gz")));
+  EXPECT_EQ(workspace.Output(), "one\t1\n");
+  workspace.Write("in/app.log.gz", archive);
+  workspace.Run();
+  EXPECT_EQ(workspace.Output(), "one\t1\ntwo\t1\n");
+}
+
+TEST(BrokenEnd, IsPendingWhileTheFileMayGrow) {
+  Workspace workspace(kSum);
+  workspace.options.intake = {.grace = 1h, .wait_out_grace = false};
+  workspace.Write("in/a", "a 1\nb");
+  const UpdateReport report = workspace.Run();
+  EXPECT_THAT(report.pending, ElementsAre(HasSubstr("in/a:2:")));
+  EXPECT_THAT(report.held, IsEmpty());
+  EXPECT_EQ(workspace.Read("out.tsv"), "a\t1\n");
+
+  workspace.Append("in/a", " 2");
+  EXPECT_THAT(workspace.Run().pending, IsEmpty());
+  EXPECT_EQ(workspace.Output(), "a\t1\nb\t2\n");
+  workspace.Append("in/a", "5\n");
+  workspace.Run();
+  EXPECT_EQ(workspace.Output(), "a\t1\nb\t25\n");
+}
+
+TEST(BrokenEnd, AOneShotWaitsForItOnce) {
+  Workspace workspace(kSum);
+  workspace.options.intake.grace = 1s;
+  workspace.Write("in/a", "a 1\nb");
+  {
+    const std::jthread writer([&] {
+      std::this_thread::sleep_for(200ms);
+      workspace.Append("in/a", " 2\n");
+    });
+    EXPECT_EQ(workspace.Run().generation, 1);
+  }
+  EXPECT_EQ(workspace.Output(), "a\t1\nb\t2\n");
+  workspace.Append("in/a", "c");
+  EXPECT_THAT(workspace.Run().held, ElementsAre(HasSubstr("in/a:3:")));
+}
+
+TEST(SkippedRecords, AreCountedForTodaysFiles) {
+  const Workspace workspace(std::string(kSum) + "on_bad_record: skip\n");
+  workspace.Write("in/a", "a 1\nshort\na x\n");
+  workspace.Write("in/b", "a 1\nshort\na x\n");
+  UpdateReport report = workspace.Run();
+  EXPECT_EQ(report.counters, (Counters{{"LINESKIP", 2}}));
+  EXPECT_EQ(report.skipped_records, 4);
+  EXPECT_THAT(report.notices, ElementsAre(HasSubstr("in/a:2:")));
+  EXPECT_EQ(workspace.Output(), "a\t2\n");
+  workspace.Write("in/a", "");
+  workspace.Remove("in/b");
+  EXPECT_THAT(workspace.Run().counters, IsEmpty());
+}
+
+TEST(SkippedRecords, TakeBackTheirEarlierEmits) {
+  const Workspace workspace(std::string(Workspace::kWordCount) + "on_bad_record: skip\n");
+  workspace.Write("in/a", "kept\nlost " + std::string(kMaxKeyBytes + 1, 'x') + "\n");
+  EXPECT_EQ(workspace.Run().skipped_records, 1);
+  EXPECT_EQ(workspace.Output(), "kept\t1\n");
+}
+
+TEST(MissingRoot, HoldsTheJob) {
+  const Workspace workspace;
+  workspace.Write("in/a", "one\n");
+  workspace.Run();
+  workspace.Rename("in", "away");
+  EXPECT_THAT([&] { workspace.Run(); }, ThrowsMessage<Error>(HasSubstr("is missing")));
+  EXPECT_EQ(workspace.Output(), "one\t1\n");
+}
+
+TEST(ChangedSpec, RebuildsAndLeavesTheOldResultReadableUntilThen) {
+  const Workspace workspace;
+  workspace.Write("in/a", "b 2\nb 3\n");
+  workspace.Run();
+  workspace.Write("job.yaml", kSum);
+  EXPECT_EQ(workspace.Output(), "2\t1\n3\t1\nb\t2\n");
+  EXPECT_THAT(View::Open(workspace.Load())->Warnings(), ElementsAre(HasSubstr("refold run")));
+  const UpdateReport report = workspace.Run();
+  EXPECT_THAT(report.rebuilt_because, HasSubstr("mapper"));
+  EXPECT_EQ(report.generation, 2);
+  EXPECT_EQ(workspace.Read("out.tsv"), "b\t5\n");
+  EXPECT_FALSE(workspace.Exists(".refold/job/db-1"));
+}
+
+TEST(OutputFile, IsWrittenAgainOnlyIfItDiffers) {
+  const Workspace workspace;
+  workspace.Write("in/a", "one\n");
+  workspace.Run();
+  const std::optional<FileStat> first = StatPath(workspace / "out.tsv");
+  workspace.Rename("in/a", "in/b");
+  workspace.Run();
+  EXPECT_EQ(StatPath(workspace / "out.tsv"), first);
+  workspace.Append("out.tsv", "altered");
+  workspace.Run();
+  EXPECT_EQ(workspace.Read("out.tsv"), "one\t1\n");
+  workspace.Remove("out.tsv");
+  workspace.Run();
+  EXPECT_EQ(workspace.Read("out.tsv"), "one\t1\n");
+}
+
+TEST(OutputFile, NeverOverwritesAnInput) {
+  const Workspace workspace("input: in\nmapper: words\nreducer: count\noutput: in/counts\n");
+  workspace.Write("in/counts", "precious\n");
+  EXPECT_THAT([&] { workspace.Run(); }, ThrowsMessage<Error>(HasSubstr("one of the inputs")));
+  workspace.Rename("in/counts", "in/a");
+  workspace.Run();
+  workspace.Append("in/a", "more\n");
+  workspace.Run();
+  EXPECT_EQ(workspace.Read("in/counts"), "more\t1\nprecious\t1\n");
+}
+
+TEST(StateFolder, LeavesStrangersAndNewerFormatsAlone) {
+  const Workspace workspace;
+  workspace.Write(".refold/job/notes.txt", "mine");
+  EXPECT_THAT([&] { workspace.Run(); }, ThrowsMessage<Error>(HasSubstr("not refold's state")));
+  workspace.Write(".refold/job/FORMAT", "refold state 999\n");
+  EXPECT_THAT([&] { workspace.Run(); }, ThrowsMessage<Error>(HasSubstr("newer")));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(workspace / ".refold/job"), {}), 2);
+}
+
+}  // namespace
+}  // namespace refold
