@@ -125,7 +125,7 @@ std::chrono::milliseconds Options::Duration(std::chrono::milliseconds if_absent)
 
 size_t Options::Choice(std::initializer_list<std::string_view> choices) const {
   if (!present()) return 0;
-  const auto* chosen = std::ranges::find(choices, Text());
+  const auto* chosen = std::ranges::find(choices, LowerAscii(Text()));
   if (chosen != choices.end()) return static_cast<size_t>(chosen - choices.begin());
   const std::vector<std::string> valid(choices.begin(), choices.end());
   Fail(fmt::format("unknown value {}{}{}", Quoted(text_), key_.empty() ? "" : " for `" + key_ + "`",

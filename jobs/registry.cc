@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jobs/built_ins.h"
+#include "jobs/names.h"
 #include "refold/error.h"
 #include "storage/base/text.h"
 
@@ -23,7 +24,8 @@ std::vector<ReducerType>& Reducers() {
 
 template <typename Type>
 void Register(std::vector<Type>& types, Type type) {
-  if (std::ranges::find(types, type.name, &Type::name) != types.end()) {
+  const auto name_of = [](const Type& known) { return LowerAscii(known.name); };
+  if (std::ranges::find(types, name_of(type), name_of) != types.end()) {
     throw Error("the name " + Quoted(type.name) + " is already registered; choose another");
   }
   types.push_back(std::move(type));

@@ -21,10 +21,10 @@ struct Node {
 
 Node ToNode(const Options& options) {
   Node node{options.kind(), options.quoted(), options.key()};
-  if (node.kind == Options::Kind::kScalar) {
-    node.text = options.Text();
-  } else {
+  if (node.kind == Options::Kind::kList || node.kind == Options::Kind::kMapping) {
     for (const Options& item : options.items()) node.items.push_back(ToNode(item));
+  } else if (!options.items().empty()) {
+    node.text = options.Text();  // of a scalar, or of a null that is spelled out
   }
   return node;
 }
@@ -41,7 +41,7 @@ Options ToOptions(const Node& node) {
     case Options::Kind::kMapping:
       for (const Node& item : node.items) mapping.Set(item.key, ToOptions(item));
       return mapping;
-    default: return Options::Null("null");
+    default: return Options::Null(node.text);
   }
 }
 

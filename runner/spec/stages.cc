@@ -13,6 +13,7 @@
 #include "storage/base/file.h"
 #include "storage/base/hash.h"
 #include "storage/base/text.h"
+#include "storage/page.h"
 
 namespace refold {
 namespace {
@@ -35,7 +36,8 @@ struct Stage {
         std::filesystem::path spec_folder)
       : options(LongForm(spec, "type")), folder(std::move(spec_folder)) {
     const Options& name = options.Required("type");
-    const auto found = std::ranges::find(types, name.Text(), &Type::name);
+    const auto found = std::ranges::find(types, LowerAscii(name.Text()),
+                                         [](const Type& known) { return LowerAscii(known.name); });
     if (found == types.end()) {
       std::vector<std::string> names;
       for (const Type& known : types) names.push_back(known.name);
@@ -93,6 +95,10 @@ void AddReducer(const Stage<ReducerType>& stage, const std::vector<InputInfo>& i
   job.reducer =
       stage.type.make(stage.options, {stage.Checking("reducer", job.fingerprint), inputs})
           ->Traits();
+  if (job.reducer.columns.size() > kMaxColumns) {
+    stage.options.Fail(fmt::format(
+        "the reducer is past the limit of {} columns; split the job in two", kMaxColumns));
+  }
   MakeNamesDistinct(job.reducer.header);
   job.new_reducer = [stage, inputs] {
     return stage.type.make(stage.options, {stage.Running(), inputs});

@@ -213,8 +213,13 @@ std::string Hint(const std::string& cause) {
 Options Parse(std::string_view text, const PlaceOf& place_of) {
   // Positions in marks do not count a BOM.
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::istringstream stream{std::string(text)};
-  TreeBuilder builder(text, place_of);
+  // YAML ends a line at a lone CR too, but yaml-cpp does not.
+  std::string source(text);
+  for (size_t i = 0; i < source.size(); ++i) {
+    if (source[i] == '\r' && source[i + 1] != '\n') source[i] = '\n';
+  }
+  std::istringstream stream(source);
+  TreeBuilder builder(source, place_of);
   try {
     YAML::Parser parser(stream);
     // yaml-cpp reports empty documents without end after a stray comma, so the count is bounded.

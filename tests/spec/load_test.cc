@@ -150,6 +150,9 @@ TEST_F(LoadTest, RefusesSpecsPastTheLimits) {
   EXPECT_THAT(ErrorOf(nested(128)), HasSubstr("expected a mapping"));
   EXPECT_THAT(ErrorOf(nested(129)), HasSubstr("limit of 128 levels"));
   EXPECT_THAT(ErrorOf("- &a " + nested(127) + "\n- [*a]"), HasSubstr("limit of 128 levels"));
+  std::string columns = "[count";
+  for (int field = 1; field <= 256; ++field) columns += ", sum(" + std::to_string(field) + ")";
+  EXPECT_THAT(ErrorOf(WithColumns(columns + "]")), HasSubstr("limit of 256 columns"));
   std::string full = kWordCount + "#";
   full.resize(size_t{1} << 20, 'x');
   EXPECT_EQ(ErrorOf(full), "no error");
@@ -160,6 +163,8 @@ TEST_F(LoadTest, TheFingerprintCoversWhatAffectsResultsAndNothingElse) {
   const std::string base = WithInput("delimiter: \"\\t\"", "words");
   const Fingerprint fingerprint = Load(base)->fingerprint;
   for (const std::string& same : {
+           std::string("# Old line ends\rinput: {path: in, delimiter: tab, format: TEXT}\rmapper: "
+                       "Words\rreducer: count\routput: null"),
            base + "output: {path: o.csv, limit: 3}\nwatch: {debounce: 1s}\nstate: s\n# comment",
            WithInput("delimiter: tab, include: '*.txt', append_only: true, encoding: UTF8",
                      "words"),

@@ -48,7 +48,7 @@ class Options {
   int64_t Integer(int64_t if_absent, int64_t least, int64_t most) const;
   // "250ms", "5s", "10m", "1h", "7d".
   std::chrono::milliseconds Duration(std::chrono::milliseconds if_absent) const;
-  // The index of the choice that it names; 0 if absent.
+  // The index of the choice that it names, in any case; 0 if absent. `choices` are in lower case.
   size_t Choice(std::initializer_list<std::string_view> choices) const;
 
   // Requires a mapping, if anything, with no other keys. `owner` is for the message.
