@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "refold/decimal.h"
 #include "storage/base/powers_of_ten.h"
@@ -27,10 +28,11 @@ const std::vector<std::string>& UsualPatterns() {
                              "%a, %d %b %Y", "%b %d, %Y"}) {
       all.emplace_back(date);
       for (const char* clock : {"T%H:%M:%S", " %H:%M:%S", ":%H:%M:%S", "T%H:%M", " %H:%M"}) {
-        for (const char* zone : {"", " %Ez"}) all.push_back(std::string(date) + clock + zone);
+        for (const char* zone : {"", " %Ez"})
+          all.push_back(fmt::format("{}{}{}", date, clock, zone));
       }
     }
-    for (const char* zone : {"", "%z"}) all.push_back(std::string("%E4Y%m%dT%H%M%S") + zone);
+    all.insert(all.end(), {"%E4Y%m%dT%H%M%S", "%E4Y%m%dT%H%M%S%Ez"});
     return all;
   }();
   return patterns;
@@ -38,29 +40,37 @@ const std::vector<std::string>& UsualPatterns() {
 
 bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
-// Takes the first H:MM[:SS[.fraction]] out of `text`, and leaves midnight in its place. Gives
-// midnight if there is none, and nothing if it is impossible.
+// The hour of a clock: the one or two digits before a colon. Empty if there is no clock.
+std::span<char> FindHour(std::string& text) {
+  constexpr size_t kYearDigits = 4;
+  for (size_t colon = text.find(':'); colon != std::string::npos;
+       colon = text.find(':', colon + 1)) {
+    size_t start = colon;
+    while (start > 0 && IsDigit(text[start - 1])) --start;
+    const char before = start > 0 ? text[start - 1] : ' ';
+    if (colon - start == kYearDigits && before == '/') continue;  // an access log's year
+    const bool is_offset = before == '+' || before == '-';
+    if (colon - start > 2 || is_offset) break;
+    return {text.data() + start, colon - start};
+  }
+  return {};
+}
+
+// Takes H:MM[:SS[.fraction]] out of `text`, and leaves midnight in its place. Gives midnight if
+// there is none, and nothing if it is impossible.
 std::optional<Moment> CutClock(std::string& text) {
-  char* const begin = text.data();
-  const auto digit_before = [&](const char* at, int back) {
-    return at - begin >= back && IsDigit(at[-back]);
-  };
   // The string's final NUL stops this at the end.
   const auto part_at = [](const char* at) {
     return *at == ':' && IsDigit(at[1]) && IsDigit(at[2]);
   };
   const auto take = [](char* digit) { return std::exchange(*digit, '0') - '0'; };
 
-  size_t colon = text.find(':');
-  // In an access log, the first colon follows the year.
-  if (colon != std::string::npos && digit_before(begin + colon, 2) &&
-      digit_before(begin + colon, 3)) {
-    colon = text.find(':', colon + 1);
-  }
-  if (colon == std::string::npos) return Moment{};
-  char* at = begin + colon;
-  if (!digit_before(at, 1) || !part_at(at)) return std::nullopt;
-  const int hour = (digit_before(at, 2) ? take(at - 2) * 10 : 0) + take(at - 1);
+  const std::span<char> hour_digits = FindHour(text);
+  if (hour_digits.empty()) return Moment{};
+  int hour = 0;
+  for (char& digit : hour_digits) hour = hour * 10 + take(&digit);
+  char* at = hour_digits.data() + hour_digits.size();
+  if (!part_at(at)) return std::nullopt;
   const int minute = take(at + 1) * 10 + take(at + 2);
   at += 3;
   const bool has_seconds = part_at(at);
@@ -73,7 +83,7 @@ std::optional<Moment> CutClock(std::string& text) {
     for (int32_t unit = kNanosPerSecond / 10; IsDigit(*end); ++end, unit /= 10) {
       clock.nanos += (*end - '0') * unit;
     }
-    text.erase(static_cast<size_t>(at + 3 - begin), static_cast<size_t>(end - at - 3));
+    text.erase(static_cast<size_t>(at + 3 - text.data()), static_cast<size_t>(end - at - 3));
   }
   return clock;
 }
@@ -115,16 +125,17 @@ void TimeParser::UsePattern(const Options& time_format, bool has_year) {
   if (pattern.find("%Z") != std::string::npos) {
     time_format.Fail("%Z is ambiguous; write the zone's letters as they stand, and set `timezone`");
   }
-  // cctz has no %f, and its %Y takes any number of digits, which spoils %Y%m%d.
+  // cctz has no %f, its %z takes no colon, and its %Y any number of digits, which spoils %Y%m%d.
   for (const auto& [usual, in_cctz] :
-       {std::pair{"%S.%f", "%E*S"}, {"%S,%f", "%E*S"}, {"%Y", "%E4Y"}}) {
+       {std::pair{"%S.%f", "%E*S"}, {"%S,%f", "%E*S"}, {"%z", "%Ez"}, {"%Y", "%E4Y"}}) {
     const size_t at = pattern.find(usual);
     if (at != std::string::npos) pattern.replace(at, std::string_view(usual).size(), in_cctz);
   }
 
   // A time that is written and read back shows what the pattern holds.
+  constexpr int kProbeHour = 14;
   const cctz::time_zone utc = cctz::utc_time_zone();
-  const auto probe = cctz::convert(cctz::civil_second(2001, 11, 13, 14, 15, 16), utc);
+  const auto probe = cctz::convert(cctz::civil_second(2001, 11, 13, kProbeHour, 15, 16), utc);
   std::string sample = cctz::format(pattern, probe, utc);
   const std::optional<int64_t> whole = ParseInZone(pattern, sample, utc);
   if (!whole) time_format.Fail(Quoted(declared_) + " is not a strptime pattern that can be read");
@@ -134,8 +145,8 @@ void TimeParser::UsePattern(const Options& time_format, bool has_year) {
                               : "this time_format has no year; add %Y to it, or set `year`");
   }
   const std::optional<Moment> clock = CutClock(sample);
-  cuts_clock_ = clock && ParseInZone(pattern, sample, utc) == *whole - clock->seconds &&
-                pattern.find("%I") == std::string::npos;
+  cuts_clock_ = clock && clock->seconds / kSecondsPerHour == kProbeHour &&
+                ParseInZone(pattern, sample, utc) == *whole - clock->seconds;
   patterns_ = {has_year ? "%Y " + pattern : pattern};
 }
 

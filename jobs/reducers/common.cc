@@ -6,6 +6,7 @@ namespace refold {
 
 std::vector<std::string> KeyNamesAnd(const ReducerContext& context, std::vector<std::string> more) {
   std::vector<std::string> names;
+  names.reserve(context.inputs.front().mapper.key.size() + more.size());
   for (const FieldInfo& part : context.inputs.front().mapper.key) names.push_back(part.name);
   for (std::string& name : more) names.push_back(std::move(name));
   return names;

@@ -1,5 +1,7 @@
 #include "jobs/reducers/join_columns.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "jobs/names.h"
@@ -23,11 +25,11 @@ std::vector<Candidate> Candidates(const InputInfo& left, const InputInfo& right)
     const std::string side_name = side == JoinColumn::kLeft ? "left" : "right";
     const std::vector<FieldInfo>& fields = key ? input.mapper.key : input.mapper.values;
     for (size_t i = 0; i < fields.size(); ++i) {
-      all.push_back(
-          {.column = {key ? JoinColumn::kKey : side, i, fields[i].name},
-           .by_input = (input.name.empty() ? side_name : input.name) + "." + fields[i].name,
-           .by_side = side_name + "." + fields[i].name,
-           .in_default_row = !key || side == JoinColumn::kLeft});
+      all.push_back({.column = {key ? JoinColumn::kKey : side, i, fields[i].name},
+                     .by_input = fmt::format("{}.{}", input.name.empty() ? side_name : input.name,
+                                             fields[i].name),
+                     .by_side = fmt::format("{}.{}", side_name, fields[i].name),
+                     .in_default_row = !key || side == JoinColumn::kLeft});
     }
   };
   add(JoinColumn::kLeft, true);

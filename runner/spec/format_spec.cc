@@ -37,8 +37,10 @@ std::string ParseDelimiter(const Options& delimiter) {
   static const std::map<std::string, std::string> aliases = {{"tab", "\t"},      {"\\t", "\t"},
                                                              {"space", " "},     {"comma", ","},
                                                              {"semicolon", ";"}, {"pipe", "|"}};
-  if (!delimiter.present()) return "";
-  const std::string& text = delimiter.Text();
+  // Without quotes, YAML takes a tab, # or ~ for null.
+  if (delimiter.key().empty() || (!delimiter.present() && delimiter.Canonical() == "null"))
+    return "";
+  const std::string text = delimiter.Text("");
   if (text.empty() || text.find_first_of("\r\n") != std::string::npos) {
     delimiter.Fail(
         "a delimiter cannot be empty or hold a line break; put one such as \"|\" in quotes");
@@ -49,6 +51,7 @@ std::string ParseDelimiter(const Options& delimiter) {
 
 std::vector<std::string> ParseNullValues(const Options& values) {
   std::vector<std::string> texts;
+  texts.reserve(values.items().size());
   for (const Options& value : values.items()) texts.push_back(value.Text());
   std::ranges::sort(texts);
   return texts;

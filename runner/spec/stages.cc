@@ -40,6 +40,7 @@ struct Stage {
                                          [](const Type& known) { return LowerAscii(known.name); });
     if (found == types.end()) {
       std::vector<std::string> names;
+      names.reserve(types.size());
       for (const Type& known : types) names.push_back(known.name);
       name.Fail(fmt::format("unknown {} {}{}", role, Quoted(name.Text()),
                             Suggestion(name.Text(), names)));
@@ -57,7 +58,7 @@ struct Stage {
     for (const OptionInfo& option : type.options) {
       const std::string value = options[option.name].Canonical();
       if (options[option.name].present() && value != option.default_value) {
-        fingerprint[setting + "." + option.name] = value;
+        fingerprint[fmt::format("{}.{}", setting, option.name)] = value;
       }
     }
     return {folder, [this, setting, &fingerprint](const std::filesystem::path& file) {

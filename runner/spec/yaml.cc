@@ -47,6 +47,10 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
+    const std::string_view first = SourceAt(mark).substr(0, 1);
+    if (value.empty() && (first == "|" || first == ">")) {
+      Fail(mark, fmt::format("to YAML, a bare {0} is empty text; write \"{0}\" in quotes", first));
+    }
     const auto make = tag == "?" ? Options::Scalar : Options::QuotedScalar;
     Add(NewLeaf(make(value, place_of_(mark)), value.size() + 1), anchor, mark);
   }
@@ -87,10 +91,14 @@ class TreeBuilder : public YAML::EventHandler {
     Options::Null({}, place_of_(mark)).Fail(message);
   }
 
+  std::string_view SourceAt(const YAML::Mark& mark) const {
+    return source_.substr(std::min<size_t>(mark.pos, source_.size()));
+  }
+
   // yaml-cpp drops it, but `null_values: [NULL]` needs it. An empty value is marked at what
   // follows.
   std::string SpellingOfNull(const YAML::Mark& mark) const {
-    const std::string_view rest = source_.substr(std::min<size_t>(mark.pos, source_.size()));
+    const std::string_view rest = SourceAt(mark);
     const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r\n,]}"));
     const bool spelled = word == "null" || word == "Null" || word == "NULL" || word == "~";
     return spelled ? std::string(word) : "";
@@ -238,9 +246,11 @@ Options Parse(std::string_view text, const PlaceOf& place_of) {
 
 Options ReadYamlFile(const std::filesystem::path& path) {
   const Options file = Options::Null({}, path.string());
-  std::string text(kMaxSpecBytes + 1, '\0');
+  std::string text;
   try {
-    text.resize(File(path, O_RDONLY | O_NONBLOCK).ReadAt(0, text.data(), text.size()));
+    const File opened(path, O_RDONLY | O_NONBLOCK);
+    text.resize(std::min<uint64_t>(opened.Stat().size, kMaxSpecBytes) + 1);
+    text.resize(opened.ReadAt(0, text.data(), text.size()));
   } catch (const Error& error) {
     throw Error(error.what(), Error::Kind::kUsage);
   }
