@@ -13,35 +13,6 @@ namespace {
 constexpr size_t kMaxSearchedRows = 100;
 constexpr size_t kMaxSearchedBytes = size_t{1} << 20;
 
-// The format's own dialect comes first.
-std::vector<Dialect> PossibleDialects(const FormatSpec& spec) {
-  const bool quoting = spec.type != FormatSpec::Type::kText;
-  if (!quoting || !spec.delimiter.empty()) return {{spec.delimiter, quoting}};
-  std::vector<Dialect> dialects = {{",", true}, {";", true}, {"\t", true}, {"|", true}};
-  if (spec.type == FormatSpec::Type::kTsv) std::swap(dialects[0], dialects[2]);
-  return dialects;
-}
-
-// The delimiter that Excel's `sep=;` line names; empty for any other line.
-std::string DeclaredDelimiter(std::string_view line) {
-  if (line.size() > 2 && line.starts_with('"') && line.ends_with('"')) {
-    line = line.substr(1, line.size() - 2);
-  }
-  if (line.size() < 5 || NameForComparison(line.substr(0, 4)) != "sep=" || line[4] == '"' ||
-      line.find_first_not_of(line[4], 4) != std::string_view::npos) {
-    return {};
-  }
-  return {line[4]};
-}
-
-bool AllCommasAreBetweenDigits(std::string_view row) {
-  const auto digit = [&](size_t at) { return at < row.size() && row[at] >= '0' && row[at] <= '9'; };
-  for (size_t at = row.find(','); at != row.npos; at = row.find(',', at + 1)) {
-    if (!digit(at - 1) || !digit(at + 1)) return false;
-  }
-  return true;
-}
-
 // Tries each line in turn, under each dialect, as the first row of the table.
 class HeaderSearch {
  public:
@@ -118,20 +89,28 @@ class HeaderSearch {
 
   // Without a header, the first row that some delimiter divides shows which one it is.
   std::optional<Preamble> TryAsRecord() {
-    const Dialect& own = dialects_.front();
-    if (dialects_.size() == 1 || fields_.empty()) return Headerless(own);
-    const Reading as_own = Read(own);
-    const bool divides = as_own.cells.size() > 1;
-    const std::string_view row = text_.substr(at_, as_own.row.end - at_);
-    if (divides && !(own.delimiter == "," && AllCommasAreBetweenDigits(row)))
-      return Headerless(own);
-    for (const Dialect& other : std::span(dialects_).subspan(1)) {
-      if (Read(other).cells.size() < 2) continue;
-      if (!divides && needed_ > 1) return Headerless(other);
-      return Problem(fmt::format("its fields may be separated by {} or by {}; set input.delimiter",
-                                 Quoted(own.delimiter), Quoted(other.delimiter)));
+    if (fields_.empty()) return Headerless(dialects_.front());
+    const Reading own = Read(dialects_.front());
+    const size_t width = own.cells.size();
+    const std::string_view row = text_.substr(at_, own.row.end - at_);
+    if (width > 1 && !(own.dialect.delimiter == "," && CommasMayBeText(row))) {
+      return FirstRecord(own);
     }
-    return divides || needed_ <= 1 ? std::optional(Headerless(own)) : std::nullopt;
+    for (const Dialect& dialect : std::span(dialects_).subspan(1)) {
+      const Reading other = Read(dialect);
+      if (other.cells.size() < std::max<size_t>(width, 2)) continue;
+      if (width < needed_) return FirstRecord(other);
+      return Problem(fmt::format("its fields may be separated by {} or by {}; set input.delimiter",
+                                 Quoted(own.dialect.delimiter), Quoted(dialect.delimiter)));
+    }
+    return width > 1 || needed_ <= 1 ? std::optional(FirstRecord(own)) : std::nullopt;
+  }
+
+  Preamble FirstRecord(const Reading& reading) const {
+    if (reading.filled == 1 && reading.cells.size() > 2 && !spec_.skip_rows) {
+      return AskForSkipRows("a title", "a record");
+    }
+    return Headerless(reading.dialect);
   }
 
   std::optional<Preamble> TryAsHeader() {
@@ -149,6 +128,11 @@ class HeaderSearch {
     if (by_name_ || (is_title && !spec_.skip_rows)) {
       NoteMiss(0, 0, [] { return "this is no header; set input.skip_rows to where it is"; });
       return {};
+    }
+    const auto named = static_cast<size_t>(
+        std::ranges::count_if(widest.cells, [](const std::string& cell) { return !cell.empty(); }));
+    if (widest.filled > 2 && 2 * named <= widest.filled && !spec_.skip_rows) {
+      return AskForSkipRows("headings above the header", "the header");
     }
     return MatchHeader(widest);
   }
@@ -225,6 +209,13 @@ class HeaderSearch {
 
   Preamble Problem(std::string problem) const {
     return {.bytes = at_, .lines = line_, .problem = std::move(problem)};
+  }
+
+  Preamble AskForSkipRows(std::string_view if_skipped, std::string_view if_read) const {
+    return Problem(fmt::format(
+        "this mostly empty row may be {} or {}; set input.skip_rows to the number of lines above "
+        "the table, even if that is 0",
+        if_skipped, if_read));
   }
 
   // The preamble ends with the line that ends at `end`.

@@ -1,20 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 
+#include "runner/input/dialect.h"
 #include "runner/input/lines.h"
 
 namespace refold {
-
-// How a row is divided into cells.
-struct Dialect {
-  std::string delimiter;  // empty: runs of spaces and tabs
-  bool quoting = false;   // as in RFC 4180
-
-  bool operator==(const Dialect&) const = default;
-};
 
 // Finds where rows end in padded text. It alone decides that, for cutting and for reading alike.
 class RowScanner {

@@ -1,52 +1,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bitset>
 
 #include "refold/error.h"
 #include "runner/input/cell_splitter.h"
 #include "runner/input/record_format.h"
+#include "runner/input/special_rows.h"
 #include "runner/input/table_layout.h"
 #include "storage/base/text.h"
 
 namespace refold {
 namespace {
-
-// Knows a header when it comes again, as it does in files that were joined with `cat`.
-class HeaderEcho {
- public:
-  enum class Kind : uint8_t { kNone, kSame, kReordered };
-
-  HeaderEcho() = default;
-  // `names` has no empty ones at its end.
-  explicit HeaderEcho(std::span<const std::string> names) : names_(names.begin(), names.end()) {
-    for (const std::string& name : names) outlines_.set(Outline(name));
-  }
-
-  Kind Compare(CellSplitter& cells) const {
-    // In a single column, a value may well equal its name. The first cell may start with a BOM.
-    if (names_.size() < 2 || cells.filled() != names_.size()) return Kind::kNone;
-    for (size_t i = 1; i < names_.size(); ++i) {
-      if (!outlines_[Outline(TrimBlanks(cells.cell(i)))]) return Kind::kNone;
-    }
-    std::vector<std::string> row;
-    for (size_t i = 0; i < names_.size(); ++i) row.push_back(NameForComparison(cells.cell(i)));
-    if (row == names_) return Kind::kSame;
-    return std::ranges::is_permutation(row, names_) ? Kind::kReordered : Kind::kNone;
-  }
-
- private:
-  static constexpr size_t kOutlines = 4096;
-
-  // A hash that folding case leaves alone: of the first and last character, if they are ASCII.
-  static size_t Outline(std::string_view name) {
-    const auto fold = [](char c) -> size_t { return (c & 0x80) != 0 ? 0 : (c | 0x20) & 0x7F; };
-    return name.empty() ? 0 : (fold(name.front()) * 67 + fold(name.back())) % kOutlines;
-  }
-
-  std::vector<std::string> names_;
-  std::bitset<kOutlines> outlines_;
-};
 
 // The text, csv and tsv formats: rows of cells, with or without a header.
 class TableFormat final : public RecordFormat {
@@ -138,7 +102,13 @@ class TableFormat final : public RecordFormat {
         return Refuse("a header with another order of columns starts here; split the file in two");
       }
     }
-    TakeFields(cells);
+    if (spec().total_rows == FormatSpec::TotalRows::kRead || !IsTotalRow(cells, kept_cells_)) {
+      TakeFields(cells);
+    } else if (spec().total_rows == FormatSpec::TotalRows::kFail) {
+      Refuse(
+          "it looks like a total of other rows, which would count twice; set input.total_rows "
+          "to ignore, or to read if it is data");
+    }
   }
 
   void TakeFields(CellSplitter& cells) {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runner/input/dialect.h"
 #include "runner/input/format.h"
-#include "runner/input/row_scanner.h"
 
 namespace refold {
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "jobs/names.h"
@@ -68,6 +69,7 @@ const std::vector<Description>& FormatDescriptions() {
     const std::vector<OptionInfo> table = {
         {"delimiter", "What separates fields: text, or tab, space, comma, semicolon, pipe"},
         {"header", "Whether each file starts with the names of its fields"},
+        {"total_rows", "A row such as Total,,12: fail, ignore or read", "fail"},
         {"pad_short_rows", "Give null for the fields that a row lacks at its end", "false"}};
     std::vector<Description> all = {
         {"text", "Lines, with fields split at runs of spaces and tabs", table},
@@ -108,6 +110,8 @@ FormatSpec ParseFormat(const Options& input) {
   format.place = input.place();
   format.delimiter = ParseDelimiter(input["delimiter"]);
   format.header = input["header"].Flag(false);
+  format.total_rows =
+      static_cast<FormatSpec::TotalRows>(input["total_rows"].Choice({"fail", "ignore", "read"}));
   format.pad_short_rows = input["pad_short_rows"].Flag(false);
   if (input["skip_rows"].present()) format.skip_rows = input["skip_rows"].Integer(0, 0, INT64_MAX);
   if (input["decimal"].present()) {
@@ -160,6 +164,7 @@ void AddToFingerprint(const FormatSpec& format, const std::string& prefix,
   add("delimiter", format.delimiter);
   add("header", format.header ? "true" : "");
   add("pad_short_rows", format.pad_short_rows ? "true" : "");
+  add("total_rows", std::array{"", "ignore", "read"}.at(static_cast<size_t>(format.total_rows)));
   add("skip_rows", format.skip_rows ? std::to_string(*format.skip_rows) : "");
   add("decimal", format.decimal ? std::string(1, *format.decimal) : "");
   if (format.null_values != FormatSpec().null_values)

@@ -22,12 +22,14 @@ using Fingerprint = std::map<std::string, std::string>;
 // How an input's text becomes records.
 struct FormatSpec {
   enum class Type : uint8_t { kText, kCsv, kTsv, kJsonl, kRegex, kAccessLog };
+  enum class TotalRows : uint8_t { kFail, kIgnore, kRead };
 
   Type type = Type::kText;
   std::string delimiter;  // empty: the format's own
   bool header = false;
   std::optional<uint64_t> skip_rows;
   bool pad_short_rows = false;  // with nulls, instead of refusing them
+  TotalRows total_rows = TotalRows::kFail;
   std::optional<char> decimal;
   std::vector<std::string> null_values = {""};
   std::string pattern;

@@ -131,15 +131,13 @@ bool Decimal::Parse(std::string_view text, Decimal& out, char decimal_mark) {
 }
 
 std::string WhyNotANumber(std::string_view text, char decimal_mark) {
-  if (decimal_mark == Decimal::kEitherMark) {
-    decimal_mark = MarkIn(text);
-    if (MayGroupThousands(text)) {
-      return fmt::format(
-          "{0} may have a decimal mark or a thousands separator; set input.decimal: \"{1}\" if "
-          "\"{1}\" is the decimal mark, or else save numbers without thousands separators",
-          Quoted(text), decimal_mark);
-    }
+  if (MayGroupThousands(text)) {
+    return fmt::format(
+        "{0} may have a decimal mark or a thousands separator; set input.decimal: \"{1}\" if "
+        "\"{1}\" is the decimal mark, or else save numbers without thousands separators",
+        Quoted(text), MarkIn(text));
   }
+  if (decimal_mark == Decimal::kEitherMark) decimal_mark = MarkIn(text);
   Decimal number;
   if (ParseAny(text, decimal_mark, number) == Parsed::kTooLong) {
     return fmt::format("{} is past the limit of {} digits for a number", Quoted(text),
@@ -155,6 +153,9 @@ std::string WhyNotANumber(std::string_view text, char decimal_mark) {
   std::erase_if(ungrouped, [](char c) { return c == ',' || c == '.' || c == ' ' || c == '\''; });
   if (ParseAny(ungrouped, decimal_mark, number) == Parsed::kNumber) {
     return cause + "; save numbers without thousands separators";
+  }
+  if (std::ranges::any_of(text, IsDigit)) {
+    return cause + "; save numbers as in -1234.5, without units, brackets or grouping";
   }
   return cause + "; if it stands for no value, list it in input.null_values";
 }

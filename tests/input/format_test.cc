@@ -131,6 +131,28 @@ TEST(CsvFormat, ReadsNumberedFields) {
   Expect(kBareCsv, {"1"}, {{"a;b\n", {"1!input.delimiter"}}, {"a\nb;c\n", {"1:a", "2:b;c"}}});
 }
 
+TEST(CsvFormat, AsksAboutRowsThatMayNotBeData) {
+  const std::string totals = "a,b,c\nTotal,x,1\nTotal,,note\nGrand Total:,,1.5\n";
+  Expect(kCsv, {"c"}, {{totals, {"2:1", "3:note", "4!input.total_rows"}}});
+  FormatSpec spec = kCsv;
+  spec.total_rows = FormatSpec::TotalRows::kIgnore;
+  Expect(spec, {"c"}, {{totals, {"2:1", "3:note"}}});
+  spec.total_rows = FormatSpec::TotalRows::kRead;
+  Expect(spec, {"c"}, {{totals, {"2:1", "3:note", "4:1.5"}}});
+  Expect(kCsv, {"2"}, {{"Who,,,What\na,b,c,d\n", {"1!input.skip_rows"}}, {",a\n0,1\n", {"2:1"}}});
+  Expect(kBareCsv, {"2"}, {{"Report,,\n1,2,3\n", {"1!input.skip_rows"}}});
+  Expect({.type = Type::kCsv, .skip_rows = 0}, {"2"}, {{"a,,\n", {"1:null"}}});
+}
+
+TEST(CsvFormat, TellsCommasInValuesFromDelimitersWithoutAHeader) {
+  Expect(kBareCsv, {"3"},
+         {{"a;b;late, again\n", {"1:late, again"}},
+          {"a\tb\t1,5\n", {"1:1,5"}},
+          {"1,Up,a|b|c|d\n", {"1:a|b|c|d"}},
+          {"a, b, c; d\n", {"1:c; d"}}});
+  Expect(kBareCsv, {"2"}, {{"a;b;late, again\n", {"1!input.delimiter"}}});
+}
+
 TEST(CsvFormat, SharesALayoutBetweenFilesThatParseAlike) {
   FormatReader reader(kCsv, {"a"});
   const auto layout = [&](std::string_view file) {
@@ -156,6 +178,8 @@ TEST(CsvFormat, NeverGuessesWhatSeparatesThousands) {
   EXPECT_THAT(number("n;x", "-1.234"), HasSubstr("input.decimal: \".\""));
   EXPECT_THAT(number("n;x", "1.234,5"), HasSubstr("thousands"));
   EXPECT_EQ(number("n,x", "1.234"), "1.234");
+  EXPECT_THAT(number("n,x", "1,200"), HasSubstr("thousands"));
+  EXPECT_THAT(number("n,x", "(2)"), HasSubstr("-1234.5"));
   EXPECT_THAT(number("n\tx", "1,5"), HasSubstr("input.decimal"));
   reader = FormatReader({.type = Type::kCsv, .header = true, .decimal = ','}, {"n"});
   EXPECT_EQ(number("n;x", "1,234"), "1.234");
