@@ -27,7 +27,8 @@ Head ReadHead(const Snapshot& snapshot) {
 
 void AddCounters(Counters& counters, const Counters& more, int64_t times) {
   for (const auto& [name, amount] : more) {
-    if ((counters[name] += amount * times) == 0) counters.erase(name);
+    counters[name] += amount * times;
+    if (counters[name] == 0) counters.erase(name);
   }
 }
 
@@ -109,12 +110,13 @@ void Catalog::Refer(const FileRow& file, int64_t times) {
     for (const SegmentId id : *ids) {
       const auto found = segments_.find(id);
       if (found == segments_.end()) ThrowDamaged("a file's segment is missing");
-      if ((found->second.references += times) == 0) maybe_unreferenced_.push_back(id);
+      found->second.references += times;
+      if (found->second.references == 0) maybe_unreferenced_.push_back(id);
     }
   }
 }
 
-void Catalog::Apply(FileEdits edits, Head head, Transaction& transaction) {
+void Catalog::Apply(FileEdits&& edits, Head head, Transaction& transaction) {
   TableWriter& rows = transaction.NewWriter(Family::kCatalog);
   const auto count = [&](const FileRow& file, int64_t times) {
     head.held += file.state == FileRow::State::kHeld ? static_cast<uint64_t>(times) : 0;

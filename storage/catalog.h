@@ -42,7 +42,7 @@ class Catalog {
 
   // Stages the edits and the head, and the removal of segments that no file refers to any more.
   // The catalog shows them at once: discard it if the commit fails.
-  void Apply(FileEdits edits, Head head, Transaction& transaction);
+  void Apply(FileEdits&& edits, Head head, Transaction& transaction);
 
  private:
   struct Segment {

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "runner/engine/job_source.h"
 #include "storage/base/text.h"
 #include "storage/state_folder.h"
 
@@ -90,8 +91,11 @@ class FileSource final : public Source {
 
 Sources OpenSources(const Job& job) {
   Sources sources;
-  for (const InputSpec& input : job.inputs)
-    sources.push_back(std::make_unique<FileSource>(job, input));
+  for (const InputSpec& input : job.inputs) {
+    sources.push_back(input.upstream
+                          ? MakeJobSource(input.upstream, static_cast<uint32_t>(sources.size()))
+                          : std::make_unique<FileSource>(job, input));
+  }
   return sources;
 }
 

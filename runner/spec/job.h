@@ -21,7 +21,7 @@ using Fingerprint = std::map<std::string, std::string>;
 
 // How an input's text becomes records.
 struct FormatSpec {
-  enum class Type : uint8_t { kText, kCsv, kTsv, kJsonl, kRegex, kAccessLog };
+  enum class Type : uint8_t { kText, kCsv, kTsv, kJsonl, kRegex, kAccessLog, kUpstream };
   enum class TotalRows : uint8_t { kFail, kIgnore, kRead };
 
   Type type = Type::kText;
@@ -35,6 +35,7 @@ struct FormatSpec {
   std::string pattern;
   bool ignore_unmatched = false;
   std::string each;
+  std::vector<std::string> upstream_columns;
   // For scripts: text passes on blank lines, and bytes that are not UTF-8.
   bool raw_lines = false;
   std::string place;  // in the spec, for errors

@@ -191,7 +191,12 @@ class Loader {
 
   InputSpec ParseInput(const Options& options, const fs::path& folder) {
     CheckInputKeys(options);
-    if (options["job"].present()) return {.upstream = LoadUpstream(options["job"], folder)};
+    if (options["job"].present()) {
+      const std::shared_ptr<const Job> upstream = LoadUpstream(options["job"], folder);
+      return {.upstream = upstream,
+              .format = {.type = FormatSpec::Type::kUpstream,
+                         .upstream_columns = upstream->reducer.header}};
+    }
     return {.path = ResolvePath(options["path"], folder),
             .include = Texts(options["include"]),
             .exclude = Texts(options["exclude"]),

@@ -86,7 +86,7 @@ void Flags::Size(const std::string& name, std::optional<uint64_t>& target,
       ->option_text("SIZE");
 }
 
-int Dispatch(std::vector<NamedCommand> commands, int argc, char** argv) {
+int Dispatch(const std::vector<NamedCommand>& commands, int argc, char** argv) {
   CLI::App app("Keeps MapReduce results exactly right, at the cost of the change alone.", "refold");
   app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "refold " REFOLD_VERSION);

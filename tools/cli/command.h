@@ -53,7 +53,7 @@ struct NamedCommand {
 };
 
 // Runs the one that the command line names, and returns the exit status.
-int Dispatch(std::vector<NamedCommand> commands, int argc, char** argv);
+int Dispatch(const std::vector<NamedCommand>& commands, int argc, char** argv);
 
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeGetCommand();

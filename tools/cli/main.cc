@@ -16,7 +16,7 @@ int Main(int argc, char** argv) {
   commands.push_back({"scan", MakeScanCommand()});
   commands.push_back({"check", MakeCheckCommand()});
   commands.push_back({"list", MakeListCommand()});
-  return ReportingErrors([&] { return Dispatch(std::move(commands), argc, argv); });
+  return ReportingErrors([&] { return Dispatch(commands, argc, argv); });
 }
 
 }  // namespace refold
