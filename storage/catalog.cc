@@ -1,6 +1,9 @@
 #include "storage/catalog.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <random>
 
 #include "storage/base/archive.h"
 
@@ -32,6 +35,13 @@ void AddCounters(Counters& counters, const Counters& more, int64_t times) {
   }
 }
 
+void Head::AddSegment(const SegmentRow& segment, int64_t times) {
+  bytes += times * static_cast<int64_t>(segment.bytes);
+  records += times * static_cast<int64_t>(segment.records);
+  skipped += times * static_cast<int64_t>(segment.skipped);
+  AddCounters(counters, segment.counters, times);
+}
+
 Head ReadCommittedHead(const Snapshot& snapshot, uint64_t at_least) {
   Head head = ReadHead(snapshot);
   if (head.result_generation == 0 || head.generation < at_least)
@@ -48,6 +58,11 @@ void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>&
 
 void StageSegment(TableWriter& segments, const SegmentRow& segment) {
   segments.Put(NumericKey(segment.id), archive::Encode(segment).view());
+}
+
+std::string NewIdentity() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
 }
 
 Catalog::Catalog(const Snapshot& snapshot) : head_(ReadHead(snapshot)) {

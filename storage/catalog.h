@@ -16,6 +16,9 @@ Head ReadCommittedHead(const Snapshot& snapshot, uint64_t at_least);
 void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>& visit);
 void StageSegment(TableWriter& segments, const SegmentRow& segment);
 
+// For Head::identity.
+std::string NewIdentity();
+
 // The new row of each file that changes; none if it goes.
 using FileEdits = std::map<FileName, std::optional<FileRow>>;
 

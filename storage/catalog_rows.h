@@ -114,6 +114,9 @@ struct Head {
   uint64_t oldest_in_feed = 0;
   uint64_t feed_bytes = 0;
 
+  // Counts a segment in, or with negative `times` out.
+  void AddSegment(const SegmentRow& segment, int64_t times);
+
   static void Fields(auto& self, auto&& visit) {
     visit(self.fingerprint, self.definition, self.identity, self.generation, self.result_generation,
           self.committed_at, self.inputs, self.files, self.held, self.pending, self.bytes,

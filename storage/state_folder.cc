@@ -9,12 +9,12 @@
 #include "refold/error.h"
 #include "storage/base/archive.h"
 #include "storage/base/text.h"
+#include "storage/temporary_folder.h"
 
 namespace refold {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::string_view kFormatFile = "FORMAT";
 constexpr std::string_view kFormatPrefix = "refold state ";
 constexpr std::string_view kLockFile = "writer.lock";
 constexpr std::string_view kCurrentFile = "CURRENT";
@@ -107,6 +107,7 @@ std::unique_ptr<FileLock> StateFolder::TryLockForWriting(std::string_view role) 
   auto lock = std::make_unique<FileLock>(path_ / kLockFile, /*exclusive=*/true);
   if (!lock->TryLock()) return nullptr;
   if (!Exists()) Replace(path_ / kFormatFile, fmt::format("{}{}\n", kFormatPrefix, kFormatVersion));
+  TemporaryFolder::RemoveAbandoned(path_);
   lock->file().WriteAt(0, fmt::format("{} (pid {})\n", role, getpid()));
   return lock;
 }

@@ -33,6 +33,7 @@ inline std::string PublicationPath(const std::filesystem::path& state,
 class StateFolder {
  public:
   static constexpr uint64_t kFormatVersion = 1;
+  static constexpr std::string_view kFormatFile = "FORMAT";
 
   explicit StateFolder(std::filesystem::path path) : path_(std::move(path)) {}
 

@@ -59,6 +59,7 @@ class Aggregate : public BuiltInReducer {
     if (index == signatures_.size()) {
       signatures_.push_back(signature);
       traits_.columns.push_back(ReadingField(column, measure.field, measure.where, reading));
+      traits_.columns.back().name = measure.name;
     }
     return index;
   }

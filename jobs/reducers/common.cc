@@ -24,8 +24,10 @@ ReducerTraits OneValueTraits(const Options& options, const ReducerContext& conte
     }
     nullable = nullable || values.front().nullable;
   }
+  const bool counts_records = !nullable && column.keeps == Column::Keeps::kAll;
+  column.name = name;
   ReducerTraits traits{.columns = {std::move(column)}, .header = KeyNamesAnd(context, {name})};
-  if (nullable) traits.columns.emplace_back();
+  if (!counts_records) traits.columns.push_back({.name = "count"});
   return traits;
 }
 

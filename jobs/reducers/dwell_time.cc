@@ -73,6 +73,12 @@ class Timeline {
   Buffer cells_;
 };
 
+std::string ShowEvent(std::string_view bytes) {
+  const CellEvent event = CellEvent::Decode(bytes);
+  return std::string(event.cell) + ", " + std::to_string(event.seconds_left) +
+         " s before the slot ends";
+}
+
 class DwellTime : public BuiltInReducer {
  public:
   DwellTime(const Options& options, const ReducerContext& context)
@@ -83,7 +89,10 @@ class DwellTime : public BuiltInReducer {
         options.Fail("dwell_time works only with the cell_events mapper");
       }
     }
-    traits_ = {.columns = {{.kind = Column::Kind::kList, .takes = Column::Takes::kText}},
+    traits_ = {.columns = {{.kind = Column::Kind::kList,
+                            .takes = Column::Takes::kText,
+                            .name = "events",
+                            .show = ShowEvent}},
                .header = KeyNamesAnd(context, {"minutes"}),
                .separator = kSeparator};
     traits_.header.insert(traits_.header.end() - 2, "cgi");

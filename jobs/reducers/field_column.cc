@@ -66,6 +66,11 @@ Column ReadingField(Column column, const Options& field, const Options& where, R
   column.reader = [field, where, reading](FieldList& fields) {
     return std::make_unique<FieldReader>(field, where, reading, fields);
   };
+  if (reading == Reading::kNumberOrTime) {
+    column.show = [](std::string_view text) {
+      return std::string(WithoutOrderPrefix(Value::Text(text)).text);
+    };
+  }
   return column;
 }
 

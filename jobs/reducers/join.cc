@@ -30,8 +30,10 @@ class Join : public BuiltInReducer {
     columns_ = JoinColumns(options["columns"], inputs[kLeft], inputs[kRight]);
     for (const JoinColumn& column : columns_) traits_.header.push_back(column.name);
     for (const size_t side : {kLeft, kRight}) {
-      traits_.columns.push_back(
-          {.kind = Column::Kind::kList, .takes = Column::Takes::kTuple, .only_input = side});
+      traits_.columns.push_back({.kind = Column::Kind::kList,
+                                 .takes = Column::Takes::kTuple,
+                                 .only_input = side,
+                                 .name = side == kLeft ? "left" : "right"});
       cells_[side].resize(inputs[side].mapper.values.size());
     }
     cells_[kKey].resize(inputs[kLeft].mapper.key.size());

@@ -49,6 +49,8 @@ class Cutter {
   bool StillMatches();
 
   const std::string& layout() const { return layout_; }
+  // SegmentRow::context, after Expect.
+  uint64_t context() const { return context_; }
   uint64_t bytes_read() const { return other_bytes_read_ + text_->bytes_read(); }
 
  private:

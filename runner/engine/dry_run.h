@@ -7,6 +7,8 @@
 
 namespace refold {
 
+class Catalog;
+
 struct Preview {
   struct File {
     std::string path;
@@ -16,6 +18,9 @@ struct Preview {
   std::string rebuild;  // why, if the job would be rebuilt
   std::vector<File> files;
 };
+
+// The files that differ from `catalog`, by their stat.
+std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog);
 
 // Which files an update would read or take back, and why. Writes nothing.
 Preview PreviewUpdate(const Job& job, bool force_rebuild);

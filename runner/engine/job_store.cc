@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "refold/error.h"
 #include "storage/base/text.h"
 
@@ -60,10 +58,9 @@ void JobStore::StartRebuild(const Job& job, const std::optional<Head>& old) {
   folder_.RemoveDatabasesExcept(current_number_);
   database_ = std::make_shared<Database>(folder_.DatabasePath(current_number_ + 1),
                                          Database::Access::kCreate);
-  std::random_device random;
   Head head{.fingerprint = job.fingerprint,
             .definition = job.definition,
-            .identity = fmt::format("{:08x}{:08x}", random(), random()),
+            .identity = NewIdentity(),
             .generation = old ? old->generation : folder_.ReportedGeneration()};
   if (old) head.inputs = old->inputs;
   Transaction transaction(*database_, SIZE_MAX);

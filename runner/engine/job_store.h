@@ -23,6 +23,12 @@ class JobStore {
 
   const StateFolder& folder() const { return folder_; }
 
+  // The database of the last commit, whatever the spec says now. Null before the first.
+  const std::shared_ptr<Database>& Current() {
+    OpenCurrent();
+    return current_;
+  }
+
   // Opens the database that an update of `job` works on. Returns why that is a rebuild, if it is.
   std::string Prepare(const Job& job, bool force_rebuild);
   // After Prepare.

@@ -37,22 +37,6 @@ void ReduceWork::Add(const ReduceWork& more) {
   AddCounters(counters, more.counters);
 }
 
-void KeyReducer::Capture::Clear() {
-  bytes_.Clear();
-  digester_.reset();
-}
-
-void KeyReducer::Capture::Add(std::string_view packed) {
-  if (is_whole() && bytes_.size() + packed.size() > most_bytes_)
-    digester_.emplace().Add(bytes_.view());
-  digester_ ? digester_->Add(packed) : bytes_.Append(packed);
-}
-
-bool KeyReducer::Capture::operator==(const Capture& other) const {
-  if (digester_ && other.digester_) return digester_->Finish() == other.digester_->Finish();
-  return is_whole() && other.is_whole() && view() == other.view();
-}
-
 KeyReducer::KeyReducer(const ReduceSetting& setting, uint64_t range)
     : setting_(setting),
       has_lists_(HasLists(setting.job.reducer)),

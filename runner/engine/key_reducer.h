@@ -5,6 +5,7 @@
 
 #include "runner/engine/group_buffer.h"
 #include "runner/spec/job.h"
+#include "storage/base/capture.h"
 #include "storage/feed.h"
 #include "storage/results.h"
 
@@ -51,23 +52,6 @@ class KeyReducer final : private ReduceCounters {
   ReduceWork Finish();
 
  private:
-  // A key's packed rows, or only their digest if they are too large for the feed.
-  class Capture {
-   public:
-    explicit Capture(size_t most_bytes) : most_bytes_(most_bytes) {}
-    void Clear();
-    void Add(std::string_view packed);
-    bool empty() const { return bytes_.empty() && is_whole(); }
-    bool is_whole() const { return !digester_; }
-    std::string_view view() const { return bytes_.view(); }
-    bool operator==(const Capture& other) const;
-
-   private:
-    size_t most_bytes_;
-    Buffer bytes_;
-    std::optional<Digester> digester_;
-  };
-
   void Count(std::string_view counter, int64_t amount) override;
   void Compare(const GroupBuffer& before, const GroupBuffer& after);
   void MakeRows(const GroupBuffer& group, Capture& capture);

@@ -121,11 +121,12 @@ void SegmentMapper::SettleRecord() {
 
 void SegmentMapper::ShowObserver() {
   if (!observer_) return;
-  std::vector<std::string_view> keys;
+  observed_keys_.clear();
   for (size_t i = staged_before_; i < collector_.keys().staged(); ++i)
-    keys.push_back(collector_.keys().staged_key(i));
-  if (record_ != &no_record_ || !keys.empty())
-    observer_(*record_, keys, rejected_ ? std::string_view(rejection_) : "");
+    observed_keys_.push_back(collector_.keys().staged_key(i));
+  if (record_ != &no_record_ || !observed_keys_.empty())
+    observer_(*record_, observed_keys_, rejected_ ? std::string_view(rejection_) : "");
+  collector_.KeepStaged(staged_before_);
 }
 
 void SegmentMapper::Emit(std::string_view key, std::span<const Value> values) {

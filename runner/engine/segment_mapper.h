@@ -18,7 +18,8 @@ class SegmentMapper final : private Emitter, private RecordSink {
  public:
   // Takes a function that writes one run's entries.
   using RunSink = std::function<void(const std::function<void(PageBuilder&)>& fill)>;
-  // Sees each record, with the encoded keys that it gave or the reason why it is bad.
+  // Sees each record, with the encoded keys that it gave or the reason why it is bad. With
+  // one, emits are not collected.
   using Observer = std::function<void(const Record& record, std::span<const std::string_view> keys,
                                       std::string_view rejection)>;
 
@@ -64,6 +65,7 @@ class SegmentMapper final : private Emitter, private RecordSink {
   std::vector<Input> inputs_;
   Collector collector_;
   Observer observer_;
+  std::vector<std::string_view> observed_keys_;
   Buffer padded_key_;
 
   // The segment in hand.

@@ -5,17 +5,6 @@
 namespace refold {
 namespace {
 
-// Counts the delta's segments in or out.
-void AddSegments(const Delta& delta, const Catalog& catalog, Head& head) {
-  for (const auto& [id, weight] : delta.weights) {
-    const SegmentRow& segment = catalog.segment(id);
-    head.bytes += weight * static_cast<int64_t>(segment.bytes);
-    head.records += weight * static_cast<int64_t>(segment.records);
-    head.skipped += weight * static_cast<int64_t>(segment.skipped);
-    AddCounters(head.counters, segment.counters, weight);
-  }
-}
-
 void StageGeneration(const Job& job, JobStore& store, const Intake& intake, const Limits& limits,
                      Monitor& monitor, Transaction& transaction, Head& head, UpdateReport& report) {
   const int64_t started = NowNanos();
@@ -29,7 +18,8 @@ void StageGeneration(const Job& job, JobStore& store, const Intake& intake, cons
       job, snapshot, transaction, feed, {store.folder().path(), limits.group_bytes}, from_empty};
   const ReduceWork work = MergeAndReduce(setting, store.catalog(), delta, limits, monitor);
 
-  AddSegments(delta, store.catalog(), head);
+  for (const auto& [id, weight] : delta.weights)
+    head.AddSegment(store.catalog().segment(id), weight);
   AddCounters(head.counters, work.counters);
   head.keys += work.keys_gained;
   head.committed_at = NowNanos();

@@ -27,6 +27,8 @@ class View {
   const Job& job() const { return *job_; }
   const Head& head() const { return head_; }
   const Snapshot& snapshot() const { return snapshot_; }
+  // What has changed in the spec since, in words; empty if nothing has.
+  const std::string& spec_difference() const { return spec_difference_; }
   const PlacementOrder& order() const;
   Scratch scratch(size_t memory_bytes) const { return {scratch_folder_, memory_bytes}; }
 

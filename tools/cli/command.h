@@ -58,6 +58,10 @@ int Dispatch(const std::vector<NamedCommand>& commands, int argc, char** argv);
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeGetCommand();
 std::unique_ptr<Command> MakeScanCommand();
+std::unique_ptr<Command> MakeInspectCommand();
+std::unique_ptr<Command> MakeVerifyCommand();
+std::unique_ptr<Command> MakeBackupCommand();
+std::unique_ptr<Command> MakeCompactCommand();
 std::unique_ptr<Command> MakeCheckCommand();
 std::unique_ptr<Command> MakeListCommand();
 

@@ -1,8 +1,6 @@
 #include "runner/output/export.h"
 #include "runner/spec/output_spec.h"
-#include "storage/base/text.h"
 #include "tools/cli/job_flags.h"
-#include "tools/cli/terminal.h"
 
 namespace refold {
 namespace {
@@ -26,11 +24,7 @@ class GetCommand final : public Command {
       found =
           ExportKeys(*view, QueryOutput(view->job(), shape_), KeysNamed(view->job(), key_), sink);
     });
-    if (found) return 0;
-    std::string shown;
-    for (const std::string& part : key_) shown += ' ' + Quoted(part);
-    if (!job_flags_.quiet) Tell("refold: key not found:" + shown);
-    return 1;
+    return found ? 0 : job_flags_.KeyNotFound(key_);
   }
 
  private:

@@ -32,6 +32,13 @@ Limits JobFlags::limits() const {
   return Limits::For(memory.value_or(Limits::kDefaultMemory), threads.value_or(0));
 }
 
+int JobFlags::KeyNotFound(const std::vector<std::string>& key) const {
+  std::string shown;
+  for (const std::string& part : key) shown += ' ' + Quoted(part);
+  if (!quiet) Tell("refold: key not found:" + shown);
+  return 1;
+}
+
 void JobFlags::WithOutput(
     const Job& job,
     const std::function<void(const std::function<void(std::string_view)>&)>& write) const {

@@ -21,6 +21,8 @@ struct JobFlags {
   // The last generation, after any warnings about it.
   std::shared_ptr<const View> OpenView(const std::string& spec) const;
   Limits limits() const;
+  // Says so, and returns the exit status.
+  int KeyNotFound(const std::vector<std::string>& key) const;
 
   // For a query: gives `write` a sink for its text, which is the --output file or else stdout.
   void WithOutput(

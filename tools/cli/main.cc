@@ -14,6 +14,10 @@ int Main(int argc, char** argv) {
   commands.push_back({"run", MakeRunCommand()});
   commands.push_back({"get", MakeGetCommand()});
   commands.push_back({"scan", MakeScanCommand()});
+  commands.push_back({"inspect", MakeInspectCommand()});
+  commands.push_back({"verify", MakeVerifyCommand()});
+  commands.push_back({"backup", MakeBackupCommand()});
+  commands.push_back({"compact", MakeCompactCommand()});
   commands.push_back({"check", MakeCheckCommand()});
   commands.push_back({"list", MakeListCommand()});
   return ReportingErrors([&] { return Dispatch(commands, argc, argv); });

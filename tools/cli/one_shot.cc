@@ -10,13 +10,14 @@
 
 namespace refold {
 
-std::unique_ptr<JobStore> OneShot::AwaitStore(const Job& job) {
+std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role,
+                                     const Monitor& monitor) {
   for (bool told = false;; told = true) {
-    if (std::unique_ptr<JobStore> store = JobStore::TryLock(job.state, "refold run")) return store;
+    if (std::unique_ptr<JobStore> store = JobStore::TryLock(job.state, role)) return store;
     if (!told)
       Tell(fmt::format("{}: waiting for {}, which holds the state", Printable(job.name),
                        StateFolder(job.state).Writer()));
-    monitor_.CheckStop();
+    monitor.CheckStop();
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }
@@ -28,7 +29,7 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   }
   const StopOnSignal stop_on_signal(monitor_);
   monitor_.CheckStop();
-  const std::unique_ptr<JobStore> store = AwaitStore(*job);
+  const std::unique_ptr<JobStore> store = AwaitStore(*job, "refold run", monitor_);
   const int64_t started = NowNanos();
   UpdateReport report;
   {

@@ -6,6 +6,9 @@
 
 namespace refold {
 
+// Becomes the job's writer, after saying for whom it waits, if it must.
+std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, const Monitor& monitor);
+
 // Updates and publishes jobs once, and tells the user how it went.
 class OneShot {
  public:
@@ -24,7 +27,6 @@ class OneShot {
 
  private:
   int Run(const std::shared_ptr<const Job>& job, bool asked_for);
-  std::unique_ptr<JobStore> AwaitStore(const Job& job);
   void PrintRows(const std::shared_ptr<const Job>& job, const std::shared_ptr<Database>& database);
   void Report(const Job& job, const UpdateReport& report, bool asked_for) const;
 

@@ -45,6 +45,9 @@ struct Column {
   std::optional<size_t> only_input;
   // Called once per thread and input.
   std::function<std::unique_ptr<ColumnReader>(FieldList&)> reader;
+  // For `refold inspect`: what the column is for, and how to show text that is packed in some way.
+  std::string name;
+  std::function<std::string(std::string_view)> show;
 };
 
 struct ReducerTraits {
