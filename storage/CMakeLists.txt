@@ -3,4 +3,4 @@ target_include_directories(refold_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_
 target_link_libraries(refold_base PRIVATE PkgConfig::refold_hwy PkgConfig::refold_xxhash)
 
 refold_layer(refold_storage GLOB *.cc)
-target_link_libraries(refold_storage PUBLIC refold_base PRIVATE ${REFOLD_ROCKSDB})
+target_link_libraries(refold_storage PUBLIC refold_base PRIVATE ${REFOLD_ROCKSDB_LIBRARIES})

@@ -7,6 +7,7 @@
 #include "refold/error.h"
 #include "storage/base/text.h"
 #include "storage/database_internals.h"
+#include "storage/file_system.h"
 
 namespace refold {
 namespace fs = std::filesystem;
@@ -44,6 +45,8 @@ rocksdb::DBOptions DatabaseOptions(Database::Access access, Database::Internals&
   rocksdb::DBOptions options;
   options.create_if_missing = access == Database::Access::kCreate;
   options.create_missing_column_families = options.create_if_missing;
+  options.env = DatabaseEnvironment();
+  options.fail_if_options_file_error = false;
   options.info_log = std::make_shared<SilentLogger>();
   options.listeners.push_back(std::make_shared<GateKeeper>(internals));
   options.max_open_files = access == Database::Access::kRead ? -1 : 256;

@@ -38,13 +38,18 @@ void Merger::Decode(Source& source) {
   const size_t first_cell = cells_.size();
   for (BoundCheck check(batch_end_.view()); source.has_entry && check.IsBelow(source.cursor);) {
     if (source.cursor.starts_key() || cells_.size() == first_cell) {
-      slices_.push_back(
-          {static_cast<uint32_t>(key_bytes_.size()), static_cast<uint32_t>(cells_.size())});
+      Slice& slice = slices_.emplace_back();
+      slice.key_offset = static_cast<uint32_t>(key_bytes_.size());
+      slice.first_cell = static_cast<uint32_t>(cells_.size());
       key_bytes_.SetEnd(CopyPadded(key_bytes_.Reserve(entry.key.size()), entry.key));
     }
-    cells_.push_back({entry.subkey.data(), entry.payload.data(), entry.count * weight, weight,
-                      static_cast<uint32_t>(entry.subkey.size()),
-                      static_cast<uint32_t>(entry.payload.size()), entry.column});
+    cells_.emplace_back() = {entry.subkey.data(),
+                             entry.payload.data(),
+                             entry.count * weight,
+                             static_cast<int32_t>(weight),
+                             static_cast<uint32_t>(entry.subkey.size()),
+                             static_cast<uint32_t>(entry.payload.size()),
+                             entry.column};
     source.has_entry = source.cursor.Next() || NextPage(source);
   }
 }
@@ -155,7 +160,7 @@ void Merger::MergeBySubkey() {
   for (const Cell* cell : column_cells_) {
     const std::string_view subkey(cell->subkey, cell->subkey_size);
     ascending = ascending && (subkeys_.empty() || ComparePadded(subkeys_.back(), subkey) < 0);
-    subkeys_.push_back(subkey);
+    subkeys_.emplace_back(cell->subkey, cell->subkey_size);
   }
   if (ascending) {
     for (const Cell* cell : column_cells_) Put(*cell, cell->count);

@@ -39,7 +39,7 @@ class Merger {
     const char* subkey;
     const char* payload;
     int64_t count;
-    int64_t weight;
+    int32_t weight;
     uint32_t subkey_size;
     uint32_t payload_size;
     uint8_t column;

@@ -124,10 +124,7 @@ class PageCursor {
     if (has_key_) {
       shared_ = reader_.Varint();
       if (shared_ > entry_.key.size()) ThrowDamaged("a key shares more than there is");
-      const std::string_view rest = reader_.Sized();
-      key_.Truncate(shared_);
-      key_.SetEnd(CopyPadded(key_.Reserve(rest.size()), rest));
-      entry_.key = key_.view();
+      ReplaceKeyFrom(shared_, reader_.Sized());
     }
     if ((head & kSubkey) != 0) entry_.subkey = reader_.Sized();
     entry_.count = (head & kCount) != 0 ? UnZigZag(reader_.Varint()) : 1;
@@ -142,8 +139,21 @@ class PageCursor {
   size_t shared() const { return shared_; }
 
  private:
+  // Block by block. The shared bytes came from this page, so reading before `rest` stays in it.
+  void ReplaceKeyFrom(size_t shared, std::string_view rest) {
+    const size_t size = shared + rest.size();
+    char* const key = key_.Reserve(size);
+    const char* const from = rest.data() - shared;
+    size_t at = shared & ~(sizeof(Block) - 1);
+    const Block kept = FirstBytes(shared - at);
+    StoreBlock(key + at, (LoadBlock(key + at) & kept) | (LoadBlock(from + at) & ~kept));
+    for (at += sizeof(Block); at < size; at += sizeof(Block))
+      StoreBlock(key + at, LoadBlock(from + at));
+    entry_.key = {key, size};
+  }
+
   ByteReader reader_;
-  Buffer key_;
+  Buffer key_;  // only its room is used
   Entry entry_;
   size_t shared_ = 0;
   bool has_key_ = false;

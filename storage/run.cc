@@ -1,5 +1,9 @@
 #include "storage/run.h"
 
+#include <atomic>
+
+#include "refold/decimal.h"
+
 namespace refold {
 namespace {
 
@@ -29,16 +33,28 @@ size_t Run::PageAt(std::string_view bound) const {
   return static_cast<size_t>(page - pages_.begin());
 }
 
-WeightedRun BuildScratchRun(const Scratch& scratch, size_t page_bytes,
-                            const std::function<void(PageBuilder&)>& fill) {
-  auto run = std::make_shared<ScratchRun>(scratch);
+RunSize BuildRun(uint64_t number, size_t page_bytes, const std::function<void(PageBuilder&)>& fill,
+                 const PageBuilder::Sink& sink) {
+  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  const auto stagger = static_cast<size_t>(Uint128{number * kGoldenRatio} * page_bytes >> 64);
   RunSize size;
-  PageBuilder builder(page_bytes, [&](const PageInfo& info, std::string_view page) {
-    run->Add(info, page);
+  PageBuilder builder(page_bytes / 2 + stagger, [&](const PageInfo& info, std::string_view page) {
+    sink(info, page);
     size.Add(info, page);
+    builder.set_page_bytes(page_bytes);
   });
   fill(builder);
   builder.Finish();
+  return size;
+}
+
+WeightedRun BuildScratchRun(const Scratch& scratch, size_t page_bytes,
+                            const std::function<void(PageBuilder&)>& fill) {
+  static std::atomic<uint64_t> runs_built = 0;
+  auto run = std::make_shared<ScratchRun>(scratch);
+  const RunSize size =
+      BuildRun(runs_built++, page_bytes, fill,
+               [&](const PageInfo& info, std::string_view page) { run->Add(info, page); });
   return {[run] { return run; }, size};
 }
 

@@ -49,6 +49,11 @@ struct WeightedRun {
   int64_t weight = 1;
 };
 
+// Hands `sink` the pages of what `fill` adds. Similar runs would end their pages at similar keys,
+// and a merge could then not cut its batches evenly; so `number` staggers the first page's end.
+RunSize BuildRun(uint64_t number, size_t page_bytes, const std::function<void(PageBuilder&)>& fill,
+                 const PageBuilder::Sink& sink);
+
 // Builds a run in scratch space, from entries in order.
 WeightedRun BuildScratchRun(const Scratch& scratch, size_t page_bytes,
                             const std::function<void(PageBuilder&)>& fill);

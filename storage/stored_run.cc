@@ -31,17 +31,14 @@ class OpenRun final : public Run {
 
 StoredRun StoredRun::Write(TableWriter& writer, uint64_t id, size_t page_bytes,
                            const std::function<void(PageBuilder&)>& fill) {
-  StoredRun run{id};
   std::vector<PageInfo> index;
-  PageBuilder builder(page_bytes, [&](const PageInfo& info, std::string_view page) {
-    writer.Put(NumericKey(id, run.size.pages), page);
-    index.push_back(info);
-    run.size.Add(info, page);
-  });
-  fill(builder);
-  builder.Finish();
-  writer.Put(NumericKey(id, run.size.pages), archive::Encode(index).view());
-  return run;
+  const RunSize size =
+      BuildRun(id, page_bytes, fill, [&](const PageInfo& info, std::string_view page) {
+        writer.Put(NumericKey(id, index.size()), page);
+        index.push_back(info);
+      });
+  writer.Put(NumericKey(id, size.pages), archive::Encode(index).view());
+  return {id, size};
 }
 
 void StoredRun::Delete(TableWriter& writer) const {

@@ -30,6 +30,12 @@ class Field {
   }
   bool AddToKey(const Record& record, Emitter& out, Key& key);
 
+  // The field, if it is text that would go into a key as it stands.
+  const Value* PlainText(const Record& record) const {
+    const Value& field = record[ids_.front()];
+    return steps_ == nullptr && !as_number_ && field.kind == Value::Kind::kText ? &field : nullptr;
+  }
+
   // Rejects the record, naming this field.
   void Reject(Emitter& out, std::string_view reason) const;
 
@@ -37,7 +43,9 @@ class Field {
   struct Steps;
 
   bool ReadText(const Record& record, Emitter& out, Value& value) {
-    value = record[ids_.front()];
+    // Member by member: a wider copy would wait for the stores that have just set them.
+    const Value& field = record[ids_.front()];
+    value = {{field.text.data(), field.text.size()}, field.kind};
     return steps_ == nullptr || ApplySteps(record, out, value);
   }
   bool ApplySteps(const Record& record, Emitter& out, Value& value);

@@ -43,14 +43,16 @@ class Fields : public Mapper {
 
   void Map(const Record& record, Emitter& out) override {
     if (!filter_.Keeps(record, out)) return;
+    const Value* const plain_key =
+        key_fields_.size() == 1 ? key_fields_[0].PlainText(record) : nullptr;
     key_.Clear();
-    for (Field& field : key_fields_) {
-      if (!field.AddToKey(record, out, key_)) return;
+    for (size_t i = 0; plain_key == nullptr && i < key_fields_.size(); ++i) {
+      if (!key_fields_[i].AddToKey(record, out, key_)) return;
     }
     for (size_t i = 0; i < values_.size(); ++i) {
       if (!value_fields_[i].Read(record, out, values_[i])) return;
     }
-    out.Emit(key_, values_);
+    plain_key != nullptr ? out.Emit(plain_key->text, values_) : out.Emit(key_, values_);
   }
 
  private:

@@ -48,8 +48,8 @@ class Timeline {
   static constexpr size_t kMostEvents = size_t{1} << 18;
 
   void Add(const CellEvent& event) {
-    events_.push_back(
-        {event.seconds_left, static_cast<uint32_t>(event.cell.size()), cells_.size()});
+    events_.emplace_back() = {event.seconds_left, static_cast<uint32_t>(event.cell.size()),
+                              cells_.size()};
     // A spare byte keeps the arrivals of empty cells apart.
     cells_.SetEnd(CopyPadded(cells_.Reserve(event.cell.size() + 1), event.cell) + 1);
   }

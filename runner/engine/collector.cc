@@ -44,8 +44,11 @@ void Collector::KeepStaged(size_t emits) {
 void Collector::File() {
   const std::span<const uint32_t> ids = keys_.Resolve();
   emits_ += ids.size();
-  for (size_t i = 0; i < columns_.size(); ++i)
-    columns_[i].File(ids, keys_.size(), CountsEveryEmit(i));
+  using Counting = ColumnStore::Counting;
+  const Counting every_emit = keys_.combines() ? Counting::kEmits : Counting::kIds;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    columns_[i].File(ids, keys_.size(), CountsEveryEmit(i) ? every_emit : Counting::kStaged);
+  }
 }
 
 size_t Collector::memory_bytes() const {
@@ -74,10 +77,11 @@ void Collector::Write(const ColumnStore::Output& out) {
   for (size_t start = 0, end = 0; start < places.size(); start = end, ++rank) {
     for (++end; end < places.size() && places[end].repeats != 0;) ++end;
     // Sorted order jumps about in memory.
-    constexpr size_t kAhead = 8;
+    constexpr size_t kAhead = ColumnStore::kPrefetchAhead;
     if (start + 2 * kAhead < places.size()) {
       __builtin_prefetch(&views_[places[start + 2 * kAhead].index]);
       __builtin_prefetch(views_[places[start + kAhead].index].data());
+      for (const ColumnStore& column : columns_) column.Prefetch(places[start + kAhead].index);
     }
     for (ColumnStore& column : columns_) {
       column.Write(views_[places[start].index], places.subspan(start, end - start), rank, out);

@@ -23,22 +23,37 @@ class ColumnStore {
     size_t chunk_bytes;
   };
 
-  ColumnStore(const Column& column, uint8_t number) : column_(column), number_(number) {}
+  // What a total counts.
+  enum class Counting : uint8_t {
+    kStaged,
+    kEmits,  // all of them, without their being staged
+    kIds,    // the same, where each emit has an id of its own
+  };
+
+  static constexpr size_t kPrefetchAhead = 16;
+
+  ColumnStore(const Column& column, uint8_t number)
+      : kind_(column.kind), takes_(column.takes), keeps_(column.keeps), entry_{.column = number} {}
 
   // Whether equal keys may go on having ids of their own.
   bool works_uncombined() const {
-    return column_.kind == Column::Kind::kTotal ? column_.takes != Column::Takes::kNumber
-                                                : column_.keeps == Column::Keeps::kAll;
+    return kind_ == Column::Kind::kTotal ? takes_ != Column::Takes::kNumber
+                                         : keeps_ == Column::Keeps::kAll;
   }
 
   // Returns the value that is not a number and should be, if any.
   const Value* Stage(uint32_t emit, std::span<const Value> values, const Record& record);
   void KeepStaged(uint32_t emits);
-  // `ids` has the key of each staged emit; with `all`, every emit counts without being staged.
-  void File(std::span<const uint32_t> ids, size_t keys, bool all);
+  // `ids` has the key of each staged emit.
+  void File(std::span<const uint32_t> ids, size_t keys, Counting counting);
 
   // `rank_of` gives each id its place among the distinct keys.
   void Arrange(std::span<const uint32_t> rank_of, size_t ranks);
+  void Prefetch(size_t id) const {
+    if (!counts_.empty()) __builtin_prefetch(&counts_[id]);
+    if (!sums_.empty()) __builtin_prefetch(&sums_[id]);
+    if (!extremes_.empty()) __builtin_prefetch(&extremes_[id]);
+  }
   void Write(std::string_view key, std::span<const KeySorter::Place> ids, size_t rank,
              const Output& out);
 
@@ -56,13 +71,19 @@ class ColumnStore {
   std::string_view View(const Item& item) const {
     return {values_.data() + item.offset, item.size};
   }
+  bool StageValue(const Value& value, const Record& record);
+  void StagePrinted(const Decimal& number);
+  void StageTuple(std::span<const Value> values);
+  void FileTotals(std::span<const uint32_t> counted, std::span<const Item> staged, size_t keys);
   void FileExtremes(std::span<const Item> staged, size_t keys);
-  void WriteTotal(Entry entry, std::span<const KeySorter::Place> ids, PageBuilder& pages);
-  void WriteBag(Entry entry, std::span<const Item> items, PageBuilder& pages);
-  void WriteList(Entry entry, std::span<const Item> items, const Output& out);
+  void WriteTotal(std::span<const KeySorter::Place> ids, PageBuilder& pages);
+  void WriteBag(std::span<const Item> items, PageBuilder& pages);
+  void WriteList(std::span<const Item> items, const Output& out);
 
-  const Column& column_;
-  uint8_t number_;
+  Column::Kind kind_;
+  Column::Takes takes_;
+  Column::Keeps keeps_;
+  Counting counting_ = Counting::kStaged;
   Buffer values_;
   std::vector<Item> items_;
   size_t filed_items_ = 0;
@@ -77,7 +98,9 @@ class ColumnStore {
   std::vector<uint32_t> rank_ends_;
   KeySorter sorter_;
   std::vector<std::string_view> views_;
+  Entry entry_;
   Buffer subkey_;
+  uint64_t subkey_chunk_ = UINT64_MAX;
   Buffer payload_;
 };
 

@@ -21,7 +21,7 @@ void GroupBuffer::AddListChunk(const Entry& entry) {
   int64_t places = 0;
   for (uint32_t place = order_.FirstPlace(SegmentOfSubkey(entry.subkey));
        place != PlacementOrder::kNone; place = order_.NextPlace(place), ++places) {
-    pieces_[entry.column].push_back({place, bytes});
+    pieces_[entry.column].emplace_back() = {place, {bytes.offset, bytes.size}};
   }
   if (places != entry.count) ThrowDamaged("a list does not match the files");
 }

@@ -30,6 +30,10 @@ void KeyTable::Reset(bool combine, size_t expected_keys) {
   slots_.assign(combine ? std::bit_ceil(std::max(kLeastSlots, 2 * expected_keys)) : 0, 0);
 }
 
+void KeyTable::StageEscaped(std::string_view text) {
+  StageEncoded(escaped_.Clear().AddText(text).encoded());
+}
+
 inline uint64_t KeyTable::HashOf(Ref ref) const {
   const char* const key = bytes_.data() + ref.offset;
   // A constant length takes no branch.
@@ -51,7 +55,7 @@ inline uint32_t KeyTable::FindOrAdd(Ref ref, uint64_t hash) {
   }
   const auto id = static_cast<uint32_t>(keys_.size());
   slots_[index] = MakeSlot(hash, resolved_bytes_ / kBlock, id);
-  keys_.push_back({static_cast<uint32_t>(resolved_bytes_), ref.size});
+  keys_.emplace_back() = {static_cast<uint32_t>(resolved_bytes_), ref.size};
   for (size_t at = 0; at <= ref.size; at += kBlock, resolved_bytes_ += kBlock) {
     std::memmove(bytes + resolved_bytes_, key + at, kBlock);
   }

@@ -22,9 +22,12 @@ class KeyTable {
     EndKey(CopyPadded(bytes_.Reserve(key.size() + kBlock), key));
   }
   void StageText(std::string_view text) {
-    if (HasByteBelow(text, 2)) [[unlikely]] {
-      StageEncoded(escaped_.Clear().AddText(text).encoded());
-      return;
+    if (HasByteBelow(text, 2)) [[unlikely]]
+      return StageEscaped(text);
+    if (text.size() + 2 < kBlock) {
+      StoreBlock(bytes_.Reserve(kBlock),
+                 Prepend(kTextTag, LoadBlock(text.data()) & FirstBytes(text.size())));
+      return AddStaged(text.size() + 2);
     }
     char* const out = bytes_.Reserve(text.size() + 2 + kBlock);
     *out = kTextTag;
@@ -40,6 +43,7 @@ class KeyTable {
   // The id of each staged key. They are no longer staged.
   std::span<const uint32_t> Resolve();
 
+  bool combines() const { return combine_; }
   size_t size() const { return keys_.size(); }
   // Padded.
   std::string_view key(size_t id) const { return View(keys_[id]); }
@@ -49,7 +53,7 @@ class KeyTable {
 
  private:
   // Keys are stored in whole blocks, ending in at least one zero, and compared block by block.
-  static constexpr size_t kBlock = 16;
+  static constexpr size_t kBlock = sizeof(Block);
 
   struct Ref {
     uint32_t offset;
@@ -60,11 +64,14 @@ class KeyTable {
   std::string_view View(Ref ref) const { return {bytes_.data() + ref.offset, ref.size}; }
   void EndKey(char* end) {
     std::memset(end, 0, kBlock);
+    AddStaged(static_cast<size_t>(end - bytes_.data()) - bytes_.size());
+  }
+  void AddStaged(size_t size) {
     const size_t offset = bytes_.size();
-    const size_t size = static_cast<size_t>(end - bytes_.data()) - offset;
-    staged_.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+    staged_.emplace_back() = {static_cast<uint32_t>(offset), static_cast<uint32_t>(size)};
     bytes_.Truncate(offset + StoredSize(size));
   }
+  void StageEscaped(std::string_view text);
   uint64_t HashOf(Ref ref) const;
   uint32_t FindOrAdd(Ref ref, uint64_t hash);
   void Rehash(size_t slots);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <future>
 #include <mutex>
 #include <unordered_map>
 
@@ -115,7 +116,7 @@ class Worker {
       shared_.queue.Release(file, !cut || file->reader.done());
       if (cut) MapSegment(*file, *cut);
     }
-    Checkpoint();
+    FinalCheckpoint();
     shared_.monitor.CheckStop();
     const std::lock_guard lock(shared_.mutex);
     shared_.result.work.bytes_read += work_.bytes_read;
@@ -164,7 +165,7 @@ class Worker {
   }
 
   void BeginCheckpoint() {
-    transaction_.emplace(shared_.database, limits_.logged_commit_bytes);
+    transaction_ = std::make_unique<Transaction>(shared_.database, limits_.logged_commit_bytes);
     run_rows_ = &transaction_->NewWriter(Family::kRuns);
     segment_rows_ = &transaction_->NewWriter(Family::kSegments);
     next_run_id_ = shared_.next_run_id.fetch_add(kRunsPerCheckpoint);
@@ -173,8 +174,16 @@ class Worker {
   }
 
   void Checkpoint() {
+    if (!transaction_) return;
+    if (saving_.valid()) saving_.get();
+    // Mostly a wait for the disk, which need not hold up the mapping.
+    saving_ = std::async(std::launch::async,
+                         [saved = std::move(transaction_)] { saved->Commit(/*durable=*/false); });
+  }
+
+  void FinalCheckpoint() {
     if (transaction_) transaction_->Commit(/*durable=*/false);
-    transaction_.reset();
+    if (saving_.valid()) saving_.get();
   }
 
   Shared& shared_;
@@ -185,7 +194,8 @@ class Worker {
   std::vector<SegmentRow> segments_;
   std::map<SegmentId, BadRecord> failures_;
 
-  std::optional<Transaction> transaction_;
+  std::future<void> saving_;
+  std::unique_ptr<Transaction> transaction_;
   TableWriter* run_rows_ = nullptr;
   TableWriter* segment_rows_ = nullptr;
   uint64_t next_run_id_ = 0;

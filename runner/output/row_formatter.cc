@@ -1,11 +1,9 @@
 #include "runner/output/row_formatter.h"
 
-#include <fmt/compile.h>
-
-#include <charconv>
+#include <algorithm>
 
 #include "runner/output/json.h"
-#include "storage/base/bytes.h"
+#include "storage/base/print_whole.h"
 
 namespace refold {
 namespace {
@@ -105,7 +103,8 @@ void RowFormatter::WriteCsvText(std::string_view text, bool more) {
 inline void RowFormatter::WriteCell(Token token, std::string_view text, bool more) {
   if (token != Token::kMoreText) {
     if (positions_ && cell_ + 1 == leads_.size()) {
-      std::from_chars(text.data(), text.data() + text.size(), occurrences_);
+      for (const char digit : text)
+        occurrences_ = occurrences_ * 10 + static_cast<uint64_t>(digit - '0');
       return;
     }
     AppendPadded(*out_, leads_[std::min(cell_++, leads_.size() - 1)].view());
@@ -139,10 +138,11 @@ inline void RowFormatter::EndRow() {
 inline void RowFormatter::EndRankedRow() {
   for (; occurrences_ > 0 && rows_left_ > 0; --occurrences_, --rows_left_) {
     char* at = text_.Reserve(position_lead_.size() + 20 + ranked_row_.size());
-    at = fmt::format_to(CopyPadded(at, position_lead_.view()), FMT_COMPILE("{}"), ++position_);
+    at = PrintWhole(CopyPadded(at, position_lead_.view()), ++position_);
     text_.SetEnd(CopyPadded(at, ranked_row_.view()));
     if (text_.size() >= kDrainBytes) Flush();
   }
+  occurrences_ = 0;
   ranked_row_.Clear();
 }
 

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "storage/base/block.h"
+
 // Word-at-a-time helpers. Those that take a string_view need it padded.
 namespace refold {
 
@@ -47,17 +49,13 @@ inline int ComparePadded(std::string_view a, std::string_view b) {
   return CompareAfter(a, b, CommonPrefix(a, b));
 }
 
-// Whether any byte is below `limit`, which is at most 128.
 inline bool HasByteBelow(std::string_view text, uint8_t limit) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  const auto below = [limit](uint64_t word) {
-    return (word - kOnes * limit) & ~word & kOnes * 0x80;
-  };
   size_t at = 0;
-  uint64_t found = 0;
-  for (; at + 8 <= text.size(); at += 8) found |= below(LoadWord(text.data() + at));
-  const uint64_t past_end = ~uint64_t{0} << (8 * (text.size() - at));
-  return (found | below(LoadWord(text.data() + at) | past_end)) != 0;
+  Block found{};
+  for (; at + sizeof(Block) < text.size(); at += sizeof(Block))
+    found |= BytesBelow(LoadBlock(text.data() + at), limit);
+  return AnySet(found |
+                (BytesBelow(LoadBlock(text.data() + at), limit) & FirstBytes(text.size() - at)));
 }
 
 inline uint64_t ZigZag(int64_t value) {

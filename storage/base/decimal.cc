@@ -1,6 +1,5 @@
 #include "refold/decimal.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 
 #include "storage/base/bytes.h"
 #include "storage/base/powers_of_ten.h"
+#include "storage/base/print_whole.h"
 #include "storage/base/text.h"
 
 namespace refold {
@@ -31,40 +31,72 @@ std::string_view TakeDigits(std::string_view& text) {
   return digits;
 }
 
-// Eight digits at once, or false if they are not all digits.
-bool ParseEightDigits(const char* at, uint64_t& value) {
-  uint64_t word = LoadWord(at) - 0x3030303030303030;
-  if (((word | (word + 0x7676767676767676)) & 0x8080808080808080) != 0) return false;
+constexpr uint64_t kEachByte = 0x0101010101010101;
+constexpr uint64_t kZeros = kEachByte * '0';
+
+// One to eight characters, after as many '0' as fill a word. It reads nothing beyond them.
+uint64_t PadWithZeros(const char* at, size_t size) {
+  const auto byte = [at](size_t i) { return uint64_t{static_cast<uint8_t>(at[i])} << 8 * i; };
+  const auto four = [at](size_t i) {
+    uint32_t bytes = 0;
+    std::memcpy(&bytes, at + i, sizeof bytes);
+    return uint64_t{bytes} << 8 * i;
+  };
+  const uint64_t word =
+      size < 4 ? byte(0) | byte(size / 2) | byte(size - 1) : four(0) | four(size - 4);
+  return word << (64 - 8 * size) | kZeros >> (4 * size) >> (4 * size);
+}
+
+// False unless all eight are digits.
+inline bool ParseEightDigits(uint64_t word, uint64_t& value) {
+  word -= kZeros;
+  if (((word | (word + kEachByte * 0x76)) & kEachByte * 0x80) != 0) return false;
   word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
   word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
   value = (word * 10000 + (word >> 32)) & 0xFFFFFFFF;
   return true;
 }
 
-// Nearly every number is short and plain, and fits a machine word.
-bool ParseShort(std::string_view text, char mark, Decimal& out) {
-  const bool negative = TakeSign(text);
-  if (text.empty() || text.size() > 18) return false;
-  uint64_t digits = 0;
-  size_t at = text.size() >= 8 && ParseEightDigits(text.data(), digits) ? 8 : 0;
-  size_t mark_at = text.size();
-  for (; at < text.size(); ++at) {
-    if (IsDigit(text[at])) {
-      digits = digits * 10 + static_cast<uint64_t>(text[at] - '0');
-    } else if (text[at] == mark && mark_at == text.size() && text.size() > 1) {
-      mark_at = at;
-    } else {
-      return false;
-    }
+// One to sixteen digits, with few branches on how many.
+[[gnu::always_inline]] inline bool ParseDigits(std::string_view text, uint64_t& value) {
+  if (text.size() <= 8) return ParseEightDigits(PadWithZeros(text.data(), text.size()), value);
+  const size_t leading = text.size() - 8;
+  uint64_t high = 0;
+  if (!ParseEightDigits(
+          LoadWord(text.data()) << (64 - 8 * leading) | kZeros >> (4 * leading) >> (4 * leading),
+          high) ||
+      !ParseEightDigits(LoadWord(text.data() + leading), value)) {
+    return false;
   }
-  const int64_t sign = -static_cast<int64_t>(negative);
-  out.coefficient = (static_cast<int64_t>(digits) ^ sign) - sign;
-  out.scale = mark_at == text.size() ? 0 : static_cast<uint32_t>(text.size() - mark_at - 1);
-  if (out.scale != 0) Normalize(out);
+  value += high * 100'000'000;
   return true;
 }
 
-Parsed ParseAny(std::string_view text, char mark, Decimal& out) {
+// Nearly every number is short and plain, and fits a machine word.
+bool ParseShort(std::string_view text, char mark, Decimal& out) {
+  const bool negative = TakeSign(text);
+  if (text.empty() || text.size() > 16) return false;
+  uint64_t digits = 0;
+  uint32_t scale = 0;
+  if (!ParseDigits(text, digits)) {
+    const auto mark_at =
+        static_cast<size_t>(text.rend() - std::find(text.rbegin(), text.rend(), mark));
+    uint64_t fraction = 0;
+    if (mark_at < 2 || mark_at == text.size() || !ParseDigits({text.data(), mark_at - 1}, digits) ||
+        !ParseDigits({text.data() + mark_at, text.size() - mark_at}, fraction)) {
+      return false;
+    }
+    scale = static_cast<uint32_t>(text.size() - mark_at);
+    digits = digits * static_cast<uint64_t>(kPowersOfTen[scale]) + fraction;
+    for (; scale > 0 && digits % 10 == 0; --scale) digits /= 10;
+  }
+  const int64_t sign = -static_cast<int64_t>(negative);
+  out.coefficient = (static_cast<int64_t>(digits) ^ sign) - sign;
+  out.scale = scale;
+  return true;
+}
+
+[[gnu::noinline]] Parsed ParseAny(std::string_view text, char mark, Decimal& out) {
   text = TrimBlanks(text);
   const bool negative = TakeSign(text);
   std::string_view whole = TakeDigits(text);
@@ -160,13 +192,12 @@ std::string WhyNotANumber(std::string_view text, char decimal_mark) {
   return cause + "; if it stands for no value, list it in input.null_values";
 }
 
+char* PrintLongWhole(char* out, Uint128 number) { return fmt::format_to(out, "{}", number); }
+
 char* Decimal::Print(char* out) const {
   *out = '-';
   out += coefficient < 0 ? 1 : 0;
-  const Uint128 magnitude = Magnitude(coefficient);
-  char* end = magnitude >> 64 == 0
-                  ? fmt::format_to(out, FMT_COMPILE("{}"), static_cast<uint64_t>(magnitude))
-                  : fmt::format_to(out, FMT_COMPILE("{}"), magnitude);
+  char* end = PrintWhole(out, Magnitude(coefficient));
   if (scale == 0) return end;
   const auto digits = static_cast<size_t>(end - out);
   const size_t moved = std::min<size_t>(digits, scale);

@@ -4,12 +4,34 @@
 
 #include "storage/base/bytes.h"
 #include "storage/base/powers_of_ten.h"
+#include "storage/base/print_whole.h"
 
 namespace refold {
 namespace {
 
 constexpr uint8_t kZeroTag = 0x28;
 constexpr size_t kMaxNumberBytes = 1 + sizeof(Uint128) + Decimal::kMaxScale / 2 + 1;
+
+// Copies text that need not be padded, word by word. False if any byte is below `limit`.
+bool CopyUnlessBelow(char* out, std::string_view text, uint8_t limit) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  uint64_t below = 0;
+  const auto copy = [&]<typename Word>(size_t at, Word word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    std::memcpy(out + at, &word, sizeof word);
+    below |= static_cast<Word>((word - kEachByte * limit) & ~uint64_t{word} & kEachByte * 0x80);
+  };
+  if (text.size() >= 8) {
+    for (size_t at = 0; at + 8 < text.size(); at += 8) copy(at, uint64_t{});
+    copy(text.size() - 8, uint64_t{});
+  } else if (text.size() >= 4) {
+    copy(0, uint32_t{});
+    copy(text.size() - 4, uint32_t{});
+  } else {
+    for (size_t at = 0; at < text.size(); ++at) copy(at, uint8_t{});
+  }
+  return below == 0;
+}
 
 char* PutWholeField(char* out, Uint128 field) {
   const auto high = static_cast<uint64_t>(field >> 64);
@@ -56,12 +78,17 @@ void DecodeNumber(uint8_t tag, ByteReader& reader, Buffer& out) {
   const uint8_t invert = negative ? 0xFF : 0;
   const size_t length = negative ? kZeroTag - 1 - tag : tag - kZeroTag;
   if (length > sizeof(Uint128)) ThrowDamaged("a key has an unknown part");
-  Uint128 field = 0;
-  for (const char byte : reader.Bytes(length))
-    field = field << 8 | (static_cast<uint8_t>(byte) ^ invert);
+  const auto read = [&](size_t bytes) {
+    uint64_t word = 0;
+    for (const char byte : reader.Bytes(bytes))
+      word = word << 8 | (static_cast<uint8_t>(byte) ^ invert);
+    return word;
+  };
+  const uint64_t high = length > 8 ? read(length - 8) : 0;
+  const Uint128 field = Uint128{high} << 64 | read(std::min<size_t>(length, 8));
   char* at = out.Reserve(Decimal::kMaxDigits + 3);
   *at = '-';
-  out.SetEnd(Decimal{static_cast<Int128>(field >> 1), 0}.Print(at + (negative ? 1 : 0)));
+  out.SetEnd(PrintWhole(at + (negative ? 1 : 0), field >> 1));
   if ((field & 1) == 0) return;
   out.Append('.');
   for (bool more = true; more;) {
@@ -89,34 +116,44 @@ void DecodeText(ByteReader& reader, Buffer& out) {
 }  // namespace
 
 void AppendTextPart(Buffer& out, std::string_view text) {
-  out.Append(kTextTag);
-  const size_t start = out.size();
-  out.Append(text);
-  if (std::ranges::count_if(text, [](char c) { return static_cast<uint8_t>(c) < 2; }) != 0)
-      [[unlikely]] {
-    out.Truncate(start);
-    for (const char c : text) {
-      const bool escaped = static_cast<uint8_t>(c) < 2;
-      if (escaped) out.Append('\1');
-      out.Append(escaped ? static_cast<char>(c + 1) : c);
-    }
+  char* const tag = out.Reserve(text.size() + 2);
+  *tag = kTextTag;
+  if (CopyUnlessBelow(tag + 1, text, 2)) [[likely]] {
+    tag[1 + text.size()] = 0;
+    out.SetEnd(tag + 2 + text.size());
+    return;
+  }
+  out.SetEnd(tag + 1);
+  for (const char c : text) {
+    const bool escaped = static_cast<uint8_t>(c) < 2;
+    if (escaped) out.Append('\1');
+    out.Append(escaped ? static_cast<char>(c + 1) : c);
   }
   out.Append('\0');
 }
 
 void AppendNumberPart(Buffer& out, const Decimal& number) {
-  Decimal normal = number;
-  if (normal.scale != 0) Normalize(normal);
   char* const tag = out.Reserve(kMaxNumberBytes);
+  // No branch on the sign, which is as often one as the other.
+  const auto invert = static_cast<uint64_t>(number.coefficient >> 127);
+  const auto small = static_cast<int64_t>(number.coefficient);
+  if (number.scale == 0 && small == number.coefficient && small != INT64_MIN) [[likely]] {
+    const uint64_t field = 2 * ((static_cast<uint64_t>(small) ^ invert) - invert);
+    const size_t length = (static_cast<size_t>(std::bit_width(field)) + 7) / 8;
+    *tag = static_cast<char>(kZeroTag + (length ^ invert));
+    StoreBigEndian(tag + 1, field << (-8 * length & 63) ^ invert);
+    out.SetEnd(tag + 1 + length);
+    return;
+  }
+  Decimal normal{number.coefficient, number.scale};
+  Normalize(normal);
   const Uint128 magnitude = Magnitude(normal.coefficient);
   size_t length = 0;
   char* const end = magnitude >> 64 == 0 ? PutMagnitude(tag + 1, static_cast<uint64_t>(magnitude),
                                                         normal.scale, length)
                                          : PutMagnitude(tag + 1, magnitude, normal.scale, length);
-  // No branch on the sign, which is as often one as the other.
-  const uint64_t invert = -static_cast<uint64_t>(normal.coefficient < 0);
   *tag = static_cast<char>(kZeroTag + (length ^ invert));
-  for (char* at = tag + 1; at < end; at += 8) StoreBigEndian(at, LoadBigEndian(at) ^ invert);
+  for (char* at = tag + 1; invert != 0 && at < end; ++at) *at = static_cast<char>(~*at);
   out.SetEnd(end);
 }
 

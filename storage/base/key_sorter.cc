@@ -28,6 +28,14 @@ std::span<const KeySorter::Place> KeySorter::Sort(std::span<const std::string_vi
   while (!ties_.empty()) {
     const Tie tie = ties_.back();
     ties_.pop_back();
+    // Tied keys lie anywhere in memory, and most ties are of two.
+    const auto ahead = [&](size_t distance, size_t member) -> const std::string_view& {
+      return keys[order_[ties_[ties_.size() - distance].begin + member].index];
+    };
+    for (size_t member = 0; member < 2 && ties_.size() >= 16; ++member) {
+      __builtin_prefetch(&ahead(16, member));
+      __builtin_prefetch(ahead(8, member).data());
+    }
     Resolve(keys, tie);
   }
   return {order_.data(), count};
@@ -67,7 +75,7 @@ void KeySorter::Resolve(std::span<const std::string_view> keys, Tie tie) {
     const bool tied = i > 0 && (words[i] ^ words[i - 1]) <= index_mask;
     places[i] = {static_cast<uint32_t>(words[i] & index_mask), tied && exhausted ? 1U : 0U};
     if (exhausted || tied) continue;
-    if (i - start > 1) ties_.push_back({tie.begin + start, tie.begin + i, equal_bytes});
+    if (i - start > 1) ties_.emplace_back() = {tie.begin + start, tie.begin + i, equal_bytes};
     start = i;
   }
   if (!exhausted && places.size() - start > 1)

@@ -3,6 +3,8 @@
 #include <string>
 
 #include "refold/key.h"
+#include "storage/base/powers_of_ten.h"
+#include "storage/base/print_whole.h"
 
 namespace refold {
 
@@ -31,10 +33,13 @@ void RowWriter::AddKey(std::string_view encoded) {
 }
 
 void RowWriter::AddInteger(int64_t number) {
-  AddInPlace([&] {
-    packed_.SetEnd(Decimal{number, 0}.Print(packed_.Reserve(Decimal::kMaxChars)));
-    return Token::kInteger;
-  });
+  char* const token = packed_.Reserve(Decimal::kMaxDigits);
+  char* const text = token + 2;
+  *text = '-';
+  char* const end = PrintWhole(text + (number < 0 ? 1 : 0), Magnitude(number));
+  token[0] = static_cast<char>(Token::kInteger);
+  token[1] = static_cast<char>(end - text);
+  packed_.SetEnd(end);
 }
 
 void RowWriter::AddSum(const Sum& sum) { AppendToken(packed_, Token::kNumber, sum.ToString()); }

@@ -13,4 +13,10 @@ pkg_check_modules(refold_re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(refold_xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(refold_zstd REQUIRED IMPORTED_TARGET libzstd)
 find_library(REFOLD_CCTZ cctz REQUIRED)
-find_library(REFOLD_ROCKSDB rocksdb REQUIRED)
+
+# Linked statically: loading the shared library took a fifth of a small update's time.
+foreach(name rocksdb snappy lz4 bz2 z)
+  find_library(REFOLD_STATIC_${name} NAMES lib${name}.a ${name} REQUIRED)
+  list(APPEND REFOLD_ROCKSDB_LIBRARIES ${REFOLD_STATIC_${name}})
+endforeach()
+list(APPEND REFOLD_ROCKSDB_LIBRARIES PkgConfig::refold_zstd ${CMAKE_DL_LIBS})

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <memory>
@@ -48,8 +49,12 @@ class Sum {
   Sum& operator=(Sum&&) noexcept = default;
 
   void Add(const Decimal& value) {
+    // No branch on whether the scales are equal: among prices such as 1.25 and 1.5 that is random.
+    const uint32_t places = scale_ - value.scale;
+    const auto small = static_cast<int64_t>(value.coefficient);
     Int128 sum = 0;
-    if (value.scale == scale_ && !__builtin_add_overflow(coefficient_, value.coefficient, &sum)) {
+    if (places < kShifts.size() && small == value.coefficient &&
+        !__builtin_add_overflow(coefficient_, Int128{small} * kShifts[places], &sum)) [[likely]] {
       coefficient_ = sum;
     } else {
       AddRescaled(value);
@@ -70,6 +75,8 @@ class Sum {
   void AddEncoded(std::string_view encoded, int64_t times = 1);
 
  private:
+  static constexpr std::array<int64_t, 7> kShifts = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000};
+
   struct Big;
   struct BigDeleter {
     void operator()(Big* big) const;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <rocksdb/env.h>
+
+namespace refold {
+
+// RocksDB's usual environment, less two costs that buy us nothing:
+// - It writes no OPTIONS file, which took a third of opening a database, and which nothing reads.
+// - A staged file is only sent on its way to the disk when it is finished. The ingest syncs it.
+rocksdb::Env* DatabaseEnvironment();
+
+}  // namespace refold
