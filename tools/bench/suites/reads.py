@@ -1,7 +1,9 @@
 """Commands that leave the state as it is, each timed as a whole process."""
 
+import gzip
 import json
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from bench.answers import check_answer
@@ -82,18 +84,30 @@ def _export(case: Case) -> Iterator[Finding]:
     yield Finding(ALL_ROWS, size / timing.seconds, {"Result MiB": size, "refold ms": timing.milliseconds})
 
 
+def _line_at(path: Path, number: int) -> str:
+    with gzip.open(path, "rb") if path.suffix == ".gz" else path.open("rb") as lines:
+        return next(islice(lines, number - 1, None), b"").decode().rstrip("\r\n")
+
+
 def _why(case: Case) -> Iterator[Finding]:
     _, key = middle_row(case)
-    milliseconds, reply = _time_reply(case, "inspect", "why", case.spec, *key)
-    sources = [case.job.upstream] if case.job.upstream else [path.name for path in case.input.rglob("*.*")]
-    _expect(any(source in reply for source in sources), "the name of an input", reply)
-    yield Finding(SOURCES, milliseconds)
+    milliseconds, reply = _time_reply(case, "inspect", "why", case.spec, *key, "--json")
+    why = json.loads(reply)
+    _expect(bool(why["records"]), "records", reply)
+    for record in (why["records"][0], why["records"][-1]):
+        if case.job.upstream:
+            _expect(case.job.upstream in record["path"], "the name of the upstream job", reply)
+        else:
+            line = _line_at(Path(record["path"]), record["line"])
+            _expect(record["text"].startswith(line), f"the text {line[:100]!r}", reply)
+    yield Finding(SOURCES, milliseconds, {"Values": why["values"], "MiB read again": why["bytes_reread"] / MIB})
 
 
 def _status(case: Case) -> Iterator[Finding]:
     case.verify()
     milliseconds, reply = _time_reply(case, "inspect", "status", case.spec, "--json")
-    _expect(json.loads(reply)["generation"] >= 1, "a generation", reply)
+    status = json.loads(reply)
+    _expect(status["keys"] > 0 and status["up_to_date"], "keys, and no changed input", reply)
     yield Finding(OVERVIEW, milliseconds)
 
 
