@@ -1,6 +1,7 @@
 refold_layer(refold_base GLOB base/*.cc)
 target_include_directories(refold_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/base/include>)
-target_link_libraries(refold_base PRIVATE PkgConfig::refold_hwy PkgConfig::refold_xxhash)
+target_include_directories(refold_base SYSTEM PRIVATE ${REFOLD_HIGHWAY_HEADERS})
+target_link_libraries(refold_base PRIVATE PkgConfig::refold_xxhash)
 
 refold_layer(refold_storage GLOB *.cc)
 target_link_libraries(refold_storage PUBLIC refold_base PRIVATE ${REFOLD_ROCKSDB_LIBRARIES})

@@ -13,6 +13,7 @@ constexpr uint64_t kFileBytes = uint64_t{64} << 20;
 constexpr uint64_t kSmallFileBytes = uint64_t{1} << 20;
 constexpr size_t kSmallFilesMerged = 16;
 constexpr size_t kMostLayers = 8;
+constexpr uint64_t kMostPatchesPerPage = 3;
 // Garbage that is not worth a compaction.
 constexpr uint64_t kSlackBytes = uint64_t{64} << 10;
 
@@ -25,10 +26,28 @@ struct Choice {
   }
 };
 
-uint64_t Total(Files files, uint64_t rocksdb::SstFileMetaData::*field) {
-  uint64_t total = 0;
-  for (const rocksdb::SstFileMetaData& file : files) total += file.*field;
-  return total;
+uint64_t BytesOf(Files files) {
+  uint64_t bytes = 0;
+  for (const rocksdb::SstFileMetaData& file : files) bytes += file.size;
+  return bytes;
+}
+
+// Deletions and patches are small, but leave garbage below them or slow down reads.
+bool HasManySmallRows(const Database::Internals& self, rocksdb::ColumnFamilyHandle* handle,
+                      const rocksdb::ColumnFamilyMetaData& family) {
+  if (family.size <= kSlackBytes || family.levels[0].files.empty()) return false;
+  // The metadata has these counts too, but only for files that happen to have been read.
+  rocksdb::TablePropertiesCollection tables;
+  self.Check(self.db->GetPropertiesOfAllTables(handle, &tables));
+  uint64_t rows = 0;
+  uint64_t deletions = 0;
+  uint64_t patches = 0;
+  for (const auto& [name, table] : tables) {
+    rows += table->num_entries - table->num_deletions - table->num_merge_operands;
+    deletions += table->num_deletions;
+    patches += table->num_merge_operands;
+  }
+  return 2 * deletions > rows || patches > kMostPatchesPerPage * rows;
 }
 
 Choice Everything(const rocksdb::ColumnFamilyMetaData& family) {
@@ -49,7 +68,7 @@ Choice SimilarLayers(Files recent) {
   if (layers.size() < kMostLayers) return choice;
   uint64_t bytes = 0;
   for (size_t i = 0; i < layers.size(); ++i) {
-    const uint64_t layer_bytes = Total(layers[i], &rocksdb::SstFileMetaData::size);
+    const uint64_t layer_bytes = BytesOf(layers[i]);
     if (i >= kMostLayers / 2 && layer_bytes > bytes) break;
     choice.Add(layers[i]);
     bytes += layer_bytes;
@@ -77,10 +96,7 @@ Choice Choose(const rocksdb::ColumnFamilyMetaData& family, uint64_t database_bot
   // A family may be shadowed once over where that is little beside the whole database.
   const uint64_t allowed =
       std::clamp(database_bottom_bytes / 2, bottom.size / 2, bottom.size * 3 / 2);
-  const bool mostly_deleted = bottom.size > kSlackBytes &&
-                              2 * Total(recent.files, &rocksdb::SstFileMetaData::num_deletions) >
-                                  Total(bottom.files, &rocksdb::SstFileMetaData::num_entries);
-  if (recent.size > allowed + kSlackBytes || mostly_deleted) return Everything(family);
+  if (recent.size > allowed + kSlackBytes) return Everything(family);
   Choice layers = SimilarLayers(recent.files);
   return layers.files.empty() ? SmallNeighbours(bottom.files) : layers;
 }
@@ -125,7 +141,10 @@ void Database::Maintain(uint64_t live_run_bytes) {
   for (rocksdb::ColumnFamilyHandle* family : self.handles)
     bottom_bytes += Describe(self, family).levels[1].size;
   for (rocksdb::ColumnFamilyHandle* family : self.handles) {
-    Compact(self, family, Choose(Describe(self, family), bottom_bytes));
+    const rocksdb::ColumnFamilyMetaData files = Describe(self, family);
+    const bool cluttered =
+        family != self.handle(Family::kRuns) && HasManySmallRows(self, family, files);
+    Compact(self, family, cluttered ? Everything(files) : Choose(files, bottom_bytes));
   }
 }
 

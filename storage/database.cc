@@ -8,13 +8,14 @@
 #include "storage/base/text.h"
 #include "storage/database_internals.h"
 #include "storage/file_system.h"
+#include "storage/page_patch.h"
 
 namespace refold {
 namespace fs = std::filesystem;
 namespace {
 
 constexpr size_t kCacheBytes = size_t{8} << 20;
-constexpr uint64_t kFlushAtLogBytes = uint64_t{4} << 20;
+constexpr uint64_t kFlushAtLogBytes = uint64_t{1} << 20;
 constexpr size_t kFlushAtLogFiles = 16;
 
 class SilentLogger final : public rocksdb::Logger {
@@ -78,6 +79,7 @@ rocksdb::ColumnFamilyOptions FamilyOptions() {
 
   rocksdb::ColumnFamilyOptions options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.merge_operator = MakePatchOperator();
   options.compression = rocksdb::kNoCompression;
   options.disable_auto_compactions = true;
   options.num_levels = 2;
@@ -248,10 +250,9 @@ Cursor Snapshot::Open(Family family, bool bulk) const {
   const Database::Internals& self = database_->internals();
   rocksdb::ReadOptions options;
   options.snapshot = snapshot_;
-  if (bulk) {
-    options.fill_cache = false;
-    options.readahead_size = size_t{256} << 10;
-  }
+  // A block is seldom read twice, and the fresh memory to cache it costs more than reading it.
+  options.fill_cache = false;
+  if (bulk) options.readahead_size = size_t{256} << 10;
   return Cursor(self.db->NewIterator(options, self.handle(family)));
 }
 

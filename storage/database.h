@@ -91,7 +91,7 @@ class Snapshot {
 
   const Database& database() const { return *database_; }
   bool Get(Family family, std::string_view key, Buffer& value) const;
-  // A `bulk` reader leaves the cache to the others.
+  // A `bulk` reader reads ahead.
   Cursor Open(Family family, bool bulk = false) const;
 
  private:

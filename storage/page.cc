@@ -50,6 +50,40 @@ uint64_t SegmentOfSubkey(std::string_view subkey) {
   return segment;
 }
 
+bool PageCursor::SkipBelow(std::string_view key, size_t& common) {
+  using namespace page_head;
+  common = CommonPrefix(entry_.key, key);
+  if (CompareAfter(entry_.key, key, common) >= 0) return true;
+  size_t matched = common;
+  std::string_view subkey = entry_.subkey;
+  ByteReader at = reader_;
+  for (ByteReader reader = at; !reader.done(); at = reader) {
+    const uint8_t head = reader.Byte();
+    if ((head & kColumn) == kColumn) reader.Byte();
+    if ((head & kKey) != 0) {
+      const uint64_t shared = reader.Varint();
+      const std::string_view rest = reader.Sized();
+      // A key that shares more with the one before differs from ours where that one did.
+      if (shared <= matched) {
+        const std::string_view ours(key.data() + shared, key.size() - shared);
+        const size_t more = CommonPrefix(rest, ours);
+        if (CompareAfter(rest, ours, more) >= 0) break;
+        matched = shared + more;
+      }
+    }
+    if ((head & kSubkey) != 0) subkey = reader.Sized();
+    if ((head & kCount) != 0) reader.Varint();
+    if ((head & kPayload) != 0) reader.Sized();
+  }
+  // All that the next entry takes from the key before it is in ours too.
+  CopyPadded(key_.Reserve(matched), key.substr(0, matched));
+  entry_.key = {key_.data(), matched};
+  entry_.subkey = subkey;
+  reader_ = at;
+  common = matched;
+  return Next();
+}
+
 PageBuilder::PageBuilder(size_t page_bytes, Sink sink)
     : page_bytes_(page_bytes), sink_(std::move(sink)), page_(std::string_view("\1")) {}
 
@@ -92,6 +126,15 @@ void PageBuilder::Add(const Entry& entry) {
   page_.SetEnd(out);
   column_ = entry.column;
   ++entries_;
+}
+
+void PageBuilder::AddEncoded(std::string_view entries, std::string_view key_start) {
+  if (entries.empty()) return;
+  page_.Append(entries);
+  key_.Clear();
+  key_.SetEnd(CopyPadded(key_.Reserve(key_start.size()), key_start));
+  // Unknown, so the next entry spells out its own.
+  subkey_size_ = SIZE_MAX;
 }
 
 bool PageBuilder::EndPageBefore(const Entry& entry, size_t common) {

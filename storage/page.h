@@ -46,7 +46,7 @@ bool TailIsBelow(const Entry& entry, std::string_view bound);
 void AppendListSubkey(Buffer& out, uint64_t segment, uint64_t chunk);
 uint64_t SegmentOfSubkey(std::string_view subkey);
 
-// A page is a byte that says whether it ends between two keys, then entries in order:
+// A page is a byte whose lowest bit says whether it ends between two keys, then entries in order:
 //
 //   head     bits 0-3: the column, or 15 and a byte for it; bits 4-7: which of these follow
 //   key      bytes shared with the key before, then the rest, sized   (else the same key)
@@ -64,7 +64,7 @@ inline constexpr uint8_t kCount = 0x40;
 inline constexpr uint8_t kPayload = 0x80;
 }  // namespace page_head
 
-inline bool PageEndsKey(std::string_view page) { return ByteReader(page).Byte() != 0; }
+inline bool PageEndsKey(std::string_view page) { return (ByteReader(page).Byte() & 1) != 0; }
 
 struct PageInfo {
   std::string bound;
@@ -81,10 +81,18 @@ class PageBuilder {
  public:
   using Sink = std::function<void(const PageInfo& info, std::string_view page)>;
 
+  static constexpr size_t kNeverSplit = size_t{1} << 48;
+
   PageBuilder(size_t page_bytes, Sink sink);
 
   void set_page_bytes(size_t bytes) { page_bytes_ = bytes; }
+  bool empty() const { return entries_ == 0; }
+  // Of the unfinished page.
+  size_t bytes() const { return page_.size(); }
   void Add(const Entry& entry);
+  // For a builder that never splits: entries as they are encoded in another page, where they follow
+  // the one that was added last. `key_start` is some of the start of their last key.
+  void AddEncoded(std::string_view entries, std::string_view key_start);
   // Ends the last page, if there is one, at `bound`. The builder can then be used again.
   void Finish(std::string_view bound = kEndBound, bool ends_key = true);
 
@@ -116,6 +124,7 @@ class PageCursor {
   // The entry lasts until the next call, and its subkey and payload as long as the page.
   bool Next() {
     using namespace page_head;
+    start_ = reader_.rest().data();
     if (reader_.done()) return false;
     const uint8_t head = reader_.Byte();
     entry_.column = (head & kColumn) == kColumn ? reader_.Byte() : head & kColumn;
@@ -132,6 +141,14 @@ class PageCursor {
     return true;
   }
 
+  // From an entry to the first whose key is not below the padded `key`; false if there is none. It
+  // decodes none between. `common` becomes the number of bytes that the last of those shares with
+  // `key`.
+  bool SkipBelow(std::string_view key, size_t& common);
+
+  // Where the entry is in the page, or the page's end.
+  const char* start() const { return start_; }
+  const char* end() const { return reader_.rest().data(); }
   const Entry& entry() const { return entry_; }
   // Whether it is the first entry of its key in this page.
   bool starts_key() const { return has_key_; }
@@ -153,6 +170,7 @@ class PageCursor {
   }
 
   ByteReader reader_;
+  const char* start_ = nullptr;
   Buffer key_;  // only its room is used
   Entry entry_;
   size_t shared_ = 0;

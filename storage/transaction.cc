@@ -22,36 +22,38 @@ TableWriter::~TableWriter() {
   for (const std::string& path : paths_) unlink(path.c_str());
 }
 
-template <typename Visit>
-void TableWriter::ForEachRow(const Visit& visit) const {
-  for (ByteReader rows(rows_.view()); !rows.done();) {
-    const std::string_view key = rows.Sized();
-    const bool has_value = rows.Byte() != 0;
-    const std::string_view value = has_value ? rows.Sized() : "";
-    visit(key, has_value ? &value : nullptr);
-  }
+auto TableWriter::Row::WriteTo(auto& target, auto... family) const {
+  if (kind == Kind::kDelete) return target.Delete(family..., ToSlice(key));
+  return kind == Kind::kPut ? target.Put(family..., ToSlice(key), ToSlice(value))
+                            : target.Merge(family..., ToSlice(key), ToSlice(value));
 }
 
-void TableWriter::Add(std::string_view key, const std::string_view* value) {
-  // What a row costs beyond its bytes, so that many small ones count as large too.
-  constexpr size_t kRowOverhead = 128;
+template <typename Visit>
+void TableWriter::ForEachRow(const Visit& visit) const {
+  for (ByteReader rows(rows_.view()); !rows.done();)
+    visit(Row{static_cast<Row::Kind>(rows.Byte()), rows.Sized(), rows.Sized()});
+}
+
+void TableWriter::Add(const Row& row) {
+  // What a row costs in the log and the memtable, so that many small ones count as large too.
+  constexpr size_t kRowOverhead = 512;
   if (transaction_.is_large()) {
     if (!rows_.empty()) MoveRowsToFile();
-    AddToFile(key, value);
+    AddToFile(row);
     return;
   }
-  transaction_.bytes_ += kRowOverhead + key.size() + (value != nullptr ? value->size() : 0);
-  AppendSized(rows_, key);
-  rows_.Append(static_cast<char>(value != nullptr));
-  if (value != nullptr) AppendSized(rows_, *value);
+  transaction_.bytes_ += kRowOverhead + row.key.size() + row.value.size();
+  rows_.Append(static_cast<char>(row.kind));
+  AppendSized(rows_, row.key);
+  AppendSized(rows_, row.value);
 }
 
 void TableWriter::MoveRowsToFile() {
-  ForEachRow([&](std::string_view key, const std::string_view* value) { AddToFile(key, value); });
+  ForEachRow([&](const Row& row) { AddToFile(row); });
   rows_ = Buffer();
 }
 
-void TableWriter::AddToFile(std::string_view key, const std::string_view* value) {
+void TableWriter::AddToFile(const Row& row) {
   Database::Internals& self = transaction_.database_.internals();
   if (!file_) {
     const rocksdb::Options options = self.db->GetOptions(self.handle(family_));
@@ -62,8 +64,7 @@ void TableWriter::AddToFile(std::string_view key, const std::string_view* value)
     paths_.push_back(self.folder / fmt::format("{}{}", ++self.staged_files, kStagedSuffix));
     self.Check(file_->Open(paths_.back()));
   }
-  self.Check(value != nullptr ? file_->Put(ToSlice(key), ToSlice(*value))
-                              : file_->Delete(ToSlice(key)));
+  self.Check(row.WriteTo(*file_));
   if (file_->FileSize() >= kFileBytes) self.Check(std::exchange(file_, nullptr)->Finish());
 }
 
@@ -85,13 +86,10 @@ void Transaction::Commit(bool durable) {
 
 void Transaction::Log(bool durable) {
   Database::Internals& self = database_.internals();
-  rocksdb::WriteBatch batch(bytes_);
+  rocksdb::WriteBatch batch;
   for (const TableWriter& writer : writers_) {
     rocksdb::ColumnFamilyHandle* const family = self.handle(writer.family_);
-    writer.ForEachRow([&](std::string_view key, const std::string_view* value) {
-      self.Check(value != nullptr ? batch.Put(family, ToSlice(key), ToSlice(*value))
-                                  : batch.Delete(family, ToSlice(key)));
-    });
+    writer.ForEachRow([&](const TableWriter::Row& row) { self.Check(row.WriteTo(batch, family)); });
   }
   if (batch.Count() == 0) return;
   rocksdb::WriteOptions options;

@@ -24,16 +24,29 @@ class TableWriter {
   TableWriter(Transaction& transaction, Family family);
   ~TableWriter();
 
-  void Put(std::string_view key, std::string_view value) { Add(key, &value); }
-  void Delete(std::string_view key) { Add(key, nullptr); }
+  void Put(std::string_view key, std::string_view value) { Add({Row::Kind::kPut, key, value}); }
+  // See page_patch.h.
+  void Merge(std::string_view key, std::string_view patch) { Add({Row::Kind::kMerge, key, patch}); }
+  void Delete(std::string_view key) { Add({Row::Kind::kDelete, key}); }
   // Optional: lets each thread finish its own file.
   void Close();
 
  private:
   friend class Transaction;
 
-  void Add(std::string_view key, const std::string_view* value);
-  void AddToFile(std::string_view key, const std::string_view* value);
+  struct Row {
+    enum class Kind : uint8_t { kPut, kMerge, kDelete };
+
+    Kind kind;
+    std::string_view key;
+    std::string_view value;
+
+    // To a batch or a file.
+    auto WriteTo(auto& target, auto... family) const;
+  };
+
+  void Add(const Row& row);
+  void AddToFile(const Row& row);
   void MoveRowsToFile();
   template <typename Visit>
   void ForEachRow(const Visit& visit) const;

@@ -28,6 +28,8 @@ class GroupBuffer final : public Group {
     if (has_pieces_) ClearPieces();
   }
 
+  void set_key(std::string_view key) { key_ = key; }
+
   // In stored order.
   void Add(const Entry& entry) {
     if (entry.column >= totals_.size()) ThrowDamaged("an entry is in no column");

@@ -9,14 +9,18 @@ namespace {
 
 // More ranges than threads, since they take unequal times.
 constexpr size_t kRangesPerThread = 4;
+// An entry of some 15 bytes for every few pages.
+constexpr uint64_t kStoredBytesPerDenseByte = 400;
+
+[[noreturn]] void ThrowMissingEntry() { ThrowDamaged("the shuffle lacks an entry that a run has"); }
 
 // Applies the changes in one range to the shuffle, and shows the reducer each key before and after.
 class RangeUpdate {
  public:
   RangeUpdate(const ReduceSetting& setting, const Delta& delta, const Limits& limits,
-              uint64_t range, std::string end)
+              uint64_t range, std::string end, bool dense)
       : pages_(setting.transaction.NewWriter(Family::kShuffle)),
-        editor_(setting.snapshot, pages_, std::move(end), limits.page_bytes),
+        editor_(setting.snapshot, pages_, std::move(end), limits.page_bytes, dense),
         reducer_(setting, range),
         before_(setting.job.reducer.columns.size(), delta.before, setting.scratch,
                 !reducer_.reads_before()),
@@ -26,12 +30,18 @@ class RangeUpdate {
   void ApplyBatch(Merger& merger) {
     for (bool first = true; merger.NextKey(); first = false) {
       const std::string_view key = merger.entries()[0].key;
-      if (!first || key != key_.view()) {
+      if (!first || key != key_) {
         EndKey();
         BeginKey(key);
       }
       for (const Entry& change : merger.entries()) Apply(change);
     }
+    // The last key may go on, and must outlast the batch.
+    kept_key_ = Buffer(key_);
+    key_ = kept_key_.view();
+    editor_.set_key(key_);
+    before_.set_key(key_);
+    after_.set_key(key_);
   }
 
   ReduceWork Finish() {
@@ -43,11 +53,11 @@ class RangeUpdate {
 
  private:
   void BeginKey(std::string_view key) {
-    key_.Clear();
-    key_.SetEnd(CopyPadded(key_.Reserve(key.size()), key));
-    editor_.SeekKey(key_.view());
-    before_.Begin(key_.view());
-    after_.Begin(key_.view());
+    key_ = key;
+    editor_.SeekKey(key);
+    if (!before_.empty()) before_.Begin(key);
+    before_.set_key(key);
+    after_.Begin(key);
   }
 
   void Keep(const Entry& stored) {
@@ -57,7 +67,7 @@ class RangeUpdate {
   }
 
   void Insert(const Entry& entry) {
-    if (entry.count <= 0) ThrowDamaged("the shuffle lacks an entry that a run has");
+    if (entry.count <= 0) ThrowMissingEntry();
     after_.Add(entry);
     editor_.Insert(entry);
   }
@@ -81,8 +91,13 @@ class RangeUpdate {
       total.Encode(payload_);
       sum.payload = payload_.view();
     }
-    editor_.Drop();
-    if (sum.count != 0) Insert(sum);
+    if (sum.count < 0) ThrowMissingEntry();
+    if (sum.count == 0) {
+      sum.payload = {};
+    } else {
+      after_.Add(sum);
+    }
+    editor_.Replace(sum);
   }
 
   void EndKey() {
@@ -98,7 +113,8 @@ class RangeUpdate {
   KeyReducer reducer_;
   GroupBuffer before_;
   GroupBuffer after_;
-  Buffer key_;
+  std::string_view key_;
+  Buffer kept_key_;
   Buffer payload_;
 };
 
@@ -122,9 +138,11 @@ ReduceWork MergeAndReduce(const ReduceSetting& setting, const Catalog& catalog, 
 
   const size_t ranges = limits.threads == 1 ? 1 : limits.threads * kRangesPerThread;
   const std::vector<std::string> ends = AlignToPages(setting.snapshot, run_set.Splitters(ranges));
+  const bool dense = bytes * kStoredBytesPerDenseByte >
+                     setting.snapshot.database().UsageOf(Family::kShuffle).bytes;
   std::vector<ReduceWork> work(ends.size());
   ParallelFor(limits.threads, ends.size(), [&](size_t range) {
-    RangeUpdate update(setting, delta, limits, range, ends[range]);
+    RangeUpdate update(setting, delta, limits, range, ends[range], dense);
     for (Merger merger(run_set, range == 0 ? "" : ends[range - 1], ends[range]);
          merger.NextBatch();) {
       monitor.CheckStop();

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "storage/base/vectors.h"
+
 namespace refold {
 
 // One to six bytes to look for.
@@ -18,9 +20,6 @@ class ByteSet {
 
   std::array<uint8_t, 6> bytes{};
 };
-
-// Bit i is set if block[i] is in `set`. Reads 64 bytes, with the best vectors that the CPU has.
-uint64_t MatchBlock(const char* block, const ByteSet& set);
 
 // Yields, in order, the position of each byte of padded text that is in a set.
 class ByteScanner {
@@ -52,7 +51,7 @@ class ByteScanner {
     block_start_ = start;
     block_matches_ = 0;
     if (start < text_.size()) {
-      block_matches_ = MatchBlock(text_.data() + start, *set_);
+      block_matches_ = kVectorCode.match_block(text_.data() + start, set_->bytes.data());
       const size_t left = text_.size() - start;
       if (left < kBlock) block_matches_ &= (uint64_t{1} << left) - 1;
     }

@@ -1,8 +1,9 @@
 #include "storage/base/key_sorter.h"
 
-#include <hwy/contrib/sort/vqsort.h>
+#include <tuple>
 
 #include "storage/base/bytes.h"
+#include "storage/base/vectors.h"
 
 namespace refold {
 namespace {
@@ -14,8 +15,6 @@ uint64_t WordAt(std::string_view key, size_t offset) {
 }
 
 }  // namespace
-
-KeySorter::KeySorter() : word_sorter_(std::make_shared<hwy::Sorter>()) {}
 
 std::span<const KeySorter::Place> KeySorter::Sort(std::span<const std::string_view> keys) {
   const auto count = static_cast<uint32_t>(keys.size());
@@ -65,7 +64,7 @@ void KeySorter::Resolve(std::span<const std::string_view> keys, Tie tie) {
   if (places.size() == 2) {
     std::tie(words[0], words[1]) = std::pair<uint64_t, uint64_t>(std::minmax(words[0], words[1]));
   } else {
-    (*word_sorter_)(words, places.size(), hwy::SortAscending());
+    kVectorCode.sort_words(words, places.size());
   }
 
   const size_t equal_bytes = common + (64 - index_bits) / 8;

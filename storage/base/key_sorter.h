@@ -1,14 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
-
-namespace hwy {
-class Sorter;
-}
 
 namespace refold {
 
@@ -20,8 +15,6 @@ class KeySorter {
     uint32_t index : 31;
     uint32_t repeats : 1;  // the key equals the one before it
   };
-
-  KeySorter();
 
   // Keys are padded, and none is another followed by a zero byte. The result lasts until the next
   // call.
@@ -36,7 +29,6 @@ class KeySorter {
 
   void Resolve(std::span<const std::string_view> keys, Tie tie);
 
-  std::shared_ptr<hwy::Sorter> word_sorter_;
   std::vector<uint64_t> words_;
   std::vector<Place> order_;
   std::vector<Tie> ties_;

@@ -19,5 +19,5 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(refold_fuzz_input PRIVATE ${sanitizers} -O1 -gline-tables-only)
 target_link_options(refold_fuzz_input PRIVATE ${sanitizers})
 target_link_libraries(refold_fuzz_input
-  PRIVATE simdjson::simdjson ICU::uc PkgConfig::refold_hwy PkgConfig::refold_isal
+  PRIVATE simdjson::simdjson ICU::uc PkgConfig::refold_isal
           PkgConfig::refold_re2 PkgConfig::refold_xxhash PkgConfig::refold_zstd)

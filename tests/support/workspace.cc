@@ -13,7 +13,7 @@ Limits TinyLimits() {
   limits.list_chunk_bytes = 12;
   limits.checkpoint_bytes = 2000;
   limits.page_bytes = 48;
-  limits.logged_commit_bytes = 12'000;
+  limits.logged_commit_bytes = 30'000;
   limits.group_bytes = 256;
   limits.sort_bytes = 1000;
   limits.export_chunk_bytes = 100;

@@ -7,11 +7,11 @@ find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc data)
-pkg_check_modules(refold_hwy REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
 pkg_check_modules(refold_isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(refold_re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(refold_xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(refold_zstd REQUIRED IMPORTED_TARGET libzstd)
+find_path(REFOLD_HIGHWAY_HEADERS hwy/highway.h REQUIRED)
 find_library(REFOLD_CCTZ cctz REQUIRED)
 
 # Linked statically: loading the shared library took a fifth of a small update's time.

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "storage/page.h"
+
+namespace rocksdb {
+class MergeOperator;
+}
+
+// A patch is a page whose entries replace those of another page at the same positions; a count of
+// 0 removes one. A few changes to a page of the shuffle are stored as a patch, as a RocksDB merge
+// operand, since writing the page again would cost 50 times their size. Readers see patched pages.
+namespace refold {
+
+// Adds the entries of the patched page to `out`. Both are padded.
+void ApplyPatch(std::string_view page, std::string_view patch, PageBuilder& out);
+
+// How many patches it took to read this page.
+inline size_t PatchesIn(std::string_view page) { return ByteReader(page).Byte() >> 1; }
+
+std::shared_ptr<rocksdb::MergeOperator> MakePatchOperator();
+
+}  // namespace refold
