@@ -60,14 +60,18 @@ std::optional<UpdateRecord> ReadUpdateRecord(const Snapshot& snapshot, uint64_t 
   return archive::Decode<UpdateRecord>(row.view());
 }
 
-ChangeCursor::ChangeCursor(const Snapshot& snapshot, uint64_t generation)
+ChangeCursor::ChangeCursor(const Snapshot& snapshot, uint64_t generation, std::string_view bookmark)
     : rows_(snapshot.Open(Family::kChanges)), prefix_(NumericKey(generation)) {
-  rows_.Seek(NumericKey(generation, 1U));
+  rows_.Seek(bookmark.empty() ? NumericKey(generation, 1U) : bookmark);
+}
+
+std::string ChangeCursor::Bookmark() const {
+  return std::string(unread_.done() && HasAnotherRow() ? rows_.key() : std::string_view());
 }
 
 bool ChangeCursor::Next(Change& change) {
   if (unread_.done()) {
-    if (!rows_.valid() || !rows_.key().starts_with(prefix_)) return false;
+    if (!HasAnotherRow()) return false;
     row_.Clear();
     row_.Append(rows_.value());
     unread_ = ByteReader(row_.view());

@@ -106,11 +106,15 @@ std::optional<UpdateRecord> ReadUpdateRecord(const Snapshot& snapshot, uint64_t 
 // Reads the changes of a generation that is not a reset.
 class ChangeCursor {
  public:
-  ChangeCursor(const Snapshot& snapshot, uint64_t generation);
+  ChangeCursor(const Snapshot& snapshot, uint64_t generation, std::string_view bookmark = {});
   // `change` lasts until the next call.
   bool Next(Change& change);
+  // Where a cursor on a later snapshot can go on. Empty but between two of the generation's rows.
+  std::string Bookmark() const;
 
  private:
+  bool HasAnotherRow() const { return rows_.valid() && rows_.key().starts_with(prefix_); }
+
   Cursor rows_;
   std::string prefix_;
   Buffer row_;

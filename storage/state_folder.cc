@@ -104,7 +104,7 @@ bool StateFolder::Exists() const {
 
 std::unique_ptr<FileLock> StateFolder::TryLockForWriting(std::string_view role) const {
   if (!Exists()) CreateFolders(path_);
-  auto lock = std::make_unique<FileLock>(path_ / kLockFile, /*exclusive=*/true);
+  auto lock = std::make_unique<FileLock>(LockFile(), /*exclusive=*/true);
   if (!lock->TryLock()) return nullptr;
   if (!Exists()) Replace(path_ / kFormatFile, fmt::format("{}{}\n", kFormatPrefix, kFormatVersion));
   TemporaryFolder::RemoveAbandoned(path_);
@@ -112,8 +112,10 @@ std::unique_ptr<FileLock> StateFolder::TryLockForWriting(std::string_view role) 
   return lock;
 }
 
+fs::path StateFolder::LockFile() const { return path_ / kLockFile; }
+
 std::string StateFolder::Writer() const {
-  const std::string text = ReadIfPresent(path_ / kLockFile).value_or("");
+  const std::string text = ReadIfPresent(LockFile()).value_or("");
   return text.empty() ? "another process" : Printable(text.substr(0, text.find('\n')));
 }
 
@@ -162,12 +164,14 @@ std::shared_ptr<Database> StateFolder::OpenForReading() const {
   return nullptr;
 }
 
+fs::path StateFolder::GenerationNote() const { return path_ / kGenerationFile; }
+
 uint64_t StateFolder::ReportedGeneration() const {
-  return ReadNote<uint64_t>(path_ / kGenerationFile).value_or(0);
+  return ReadNote<uint64_t>(GenerationNote()).value_or(0);
 }
 
 void StateFolder::ReportGeneration(uint64_t generation) const {
-  File(path_ / kGenerationFile, O_WRONLY | O_CREAT).Write(EncodeNote(generation).view());
+  File(GenerationNote(), O_WRONLY | O_CREAT).Write(EncodeNote(generation).view());
 }
 
 std::optional<Publication> StateFolder::ReadPublication() const {

@@ -44,6 +44,7 @@ class StateFolder {
   // Creates the folder if need be. Null if another process is the writer; Writer then says which.
   std::unique_ptr<FileLock> TryLockForWriting(std::string_view role) const;
   std::string Writer() const;
+  std::filesystem::path LockFile() const;
 
   // The database in use; absent before the first commit. A rebuild fills the next one.
   std::optional<uint64_t> CurrentDatabase() const;
@@ -56,6 +57,8 @@ class StateFolder {
   // No commit up to this one may be missing. RocksDB alone takes a damaged log for a short one.
   uint64_t ReportedGeneration() const;
   void ReportGeneration(uint64_t generation) const;
+  // Written after every commit, so that others can watch for one.
+  std::filesystem::path GenerationNote() const;
 
   std::optional<Publication> ReadPublication() const;
   void WritePublication(const Publication& publication, bool durable) const;

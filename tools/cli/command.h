@@ -56,6 +56,8 @@ struct NamedCommand {
 int Dispatch(const std::vector<NamedCommand>& commands, int argc, char** argv);
 
 std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeWatchCommand();
+std::unique_ptr<Command> MakeChangesCommand();
 std::unique_ptr<Command> MakeGetCommand();
 std::unique_ptr<Command> MakeScanCommand();
 std::unique_ptr<Command> MakeInspectCommand();

@@ -1,6 +1,6 @@
 #include "tools/cli/job_flags.h"
 
-#include "runner/input/listing.h"
+#include "runner/output/publish.h"
 #include "storage/base/text.h"
 #include "tools/cli/terminal.h"
 
@@ -43,12 +43,7 @@ void JobFlags::WithOutput(
     const Job& job,
     const std::function<void(const std::function<void(std::string_view)>&)>& write) const {
   if (!overrides.output || *overrides.output == "-") return write(Print);
-  for (const InputSpec& input : job.inputs) {
-    if (!input.upstream && ListInput(job, input).covers_output) {
-      throw Error("--output names one of the inputs, which was left alone; choose another file",
-                  Error::Kind::kUsage);
-    }
-  }
+  RefuseOutputAmongInputs(job);
   FileReplacement file(*overrides.output);
   write([&](std::string_view text) { file.Append(text); });
   file.Commit();

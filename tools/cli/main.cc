@@ -12,8 +12,10 @@ int Main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::vector<NamedCommand> commands;
   commands.push_back({"run", MakeRunCommand()});
+  commands.push_back({"watch", MakeWatchCommand()});
   commands.push_back({"get", MakeGetCommand()});
   commands.push_back({"scan", MakeScanCommand()});
+  commands.push_back({"changes", MakeChangesCommand()});
   commands.push_back({"inspect", MakeInspectCommand()});
   commands.push_back({"verify", MakeVerifyCommand()});
   commands.push_back({"backup", MakeBackupCommand()});

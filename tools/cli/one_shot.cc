@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runner/daemon/catch_up.h"
 #include "runner/output/publish.h"
 #include "runner/output/report.h"
 #include "storage/base/text.h"
@@ -10,10 +11,11 @@
 
 namespace refold {
 
-std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role,
-                                     const Monitor& monitor) {
+std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, const Monitor& monitor,
+                                     const std::function<bool()>& ask_daemon) {
   for (bool told = false;; told = true) {
     if (std::unique_ptr<JobStore> store = JobStore::TryLock(job.state, role)) return store;
+    if (ask_daemon && ask_daemon()) return nullptr;
     if (!told)
       Tell(fmt::format("{}: waiting for {}, which holds the state", Printable(job.name),
                        StateFolder(job.state).Writer()));
@@ -29,28 +31,37 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   }
   const StopOnSignal stop_on_signal(monitor_);
   monitor_.CheckStop();
-  const std::unique_ptr<JobStore> store = AwaitStore(*job, "refold run", monitor_);
-  const int64_t started = NowNanos();
-  UpdateReport report;
-  {
-    const ProgressBar bar(job->name, monitor_, !settings_.quiet);
-    report =
-        Update(*job, *store,
-               {.limits = settings_.limits, .rebuild = settings_.rebuild && asked_for}, monitor_);
-    if (!job->output.path.empty())
-      Publish(*job, View(job, store->database()), settings_.limits, monitor_);
+  const bool rebuild = settings_.rebuild && asked_for;
+  int64_t started = 0;
+  std::optional<CaughtUp> caught_up;
+  const std::unique_ptr<JobStore> store = AwaitStore(*job, "refold run", monitor_, [&] {
+    started = NowNanos();
+    caught_up = AskToCatchUp(*job, rebuild, monitor_);
+    return caught_up.has_value();
+  });
+  if (store) started = NowNanos();
+  UpdateReport report = store ? UpdateHere(job, *store, rebuild) : caught_up->report;
+  if (!store && !caught_up->wrote_output && !job->output.path.empty())
+    PublishCopy(*job, *View::Open(job), settings_.limits, monitor_);
+  if (asked_for && report.held.empty() && job->output.to_stdout && settings_.print_rows) {
+    const std::shared_ptr<const View> view =
+        store ? std::make_shared<View>(job, store->database()) : View::Open(job);
+    Export(*view, job->output, {}, settings_.limits, monitor_, Print);
   }
-  if (asked_for && report.held.empty()) PrintRows(job, store->database());
   report.total_nanos = NowNanos() - started;
   Report(*job, report, asked_for);
-  store->Maintenance()();
+  if (store) store->Maintenance()();
   return report.held.empty() ? status : 1;
 }
 
-void OneShot::PrintRows(const std::shared_ptr<const Job>& job,
-                        const std::shared_ptr<Database>& database) {
-  if (job->output.to_stdout && settings_.print_rows)
-    Export(View(job, database), job->output, {}, settings_.limits, monitor_, Print);
+UpdateReport OneShot::UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
+                                 bool rebuild) {
+  const ProgressBar bar(job->name, monitor_, !settings_.quiet);
+  UpdateReport report =
+      Update(*job, store, {.limits = settings_.limits, .rebuild = rebuild}, monitor_);
+  if (!job->output.path.empty())
+    Publish(*job, View(job, store.database()), settings_.limits, monitor_);
+  return report;
 }
 
 void OneShot::Report(const Job& job, const UpdateReport& report, bool asked_for) const {

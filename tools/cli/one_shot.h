@@ -1,13 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "runner/engine/updater.h"
 
 namespace refold {
 
-// Becomes the job's writer, after saying for whom it waits, if it must.
-std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, const Monitor& monitor);
+// Becomes the job's writer, after saying for whom it waits, if it must. A daemon never lets
+// go, so `ask_daemon` is tried meanwhile; null once that returns true.
+std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, const Monitor& monitor,
+                                     const std::function<bool()>& ask_daemon = nullptr);
 
 // Updates and publishes jobs once, and tells the user how it went.
 class OneShot {
@@ -27,7 +30,7 @@ class OneShot {
 
  private:
   int Run(const std::shared_ptr<const Job>& job, bool asked_for);
-  void PrintRows(const std::shared_ptr<const Job>& job, const std::shared_ptr<Database>& database);
+  UpdateReport UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store, bool rebuild);
   void Report(const Job& job, const UpdateReport& report, bool asked_for) const;
 
   Settings settings_;
