@@ -16,10 +16,10 @@ class Snapshot;
 
 namespace refold {
 
-enum class Family : uint8_t { kCatalog, kSegments, kRuns, kShuffle, kResults, kChanges };
+enum class Family : uint8_t { kCatalog, kSegments, kRuns, kShuffle, kResults, kChanges, kStream };
 
-inline constexpr std::array<std::string_view, 6> kFamilyNames = {"catalog", "segments", "runs",
-                                                                 "shuffle", "results",  "changes"};
+inline constexpr std::array<std::string_view, 7> kFamilyNames = {
+    "catalog", "segments", "runs", "shuffle", "results", "changes", "stream"};
 
 // One RocksDB. Its files change only inside our own calls, under a lock that readers in other
 // processes take while they open it. So a reader never waits for an update, only for a commit,

@@ -187,25 +187,64 @@ std::optional<Cutter::Cut> Cutter::Next(Format& format, Buffer& window) {
   size_t end = FindRecordEnd(format, window);
   if (end > 0 && (!expected_.empty() || follows_moved_segment_))
     end = FindKnownStart(format, window, end);
-  cut.text = end > 0 ? window.view().substr(0, end) : window.view();
-  cut.segment = {.digest = DigestOf(cut.text),
+  const std::string_view text = end > 0 ? window.view().substr(0, end) : window.view();
+  cut.text = text;
+  cut.segment = {.digest = DigestOf(text),
                  .context = context_,
-                 .opening = OpeningOf(cut.text),
-                 .bytes = cut.text.size(),
+                 .opening = OpeningOf(text),
+                 .bytes = text.size(),
                  .unterminated = end == 0};
   cut.known = catalog_.FindSegment(context_, cut.segment.digest);
-  Consume(window, cut.text.size(), cut.segment.digest);
+  Consume(window, text.size(), cut.segment.digest);
   return cut;
+}
+
+Cutter::Cut Cutter::Whole(Format& format, Buffer& window,
+                          const std::function<bool()>& leave_open_line) {
+  Digester digester;
+  Cut cut{.segment = {.digest = digester.Finish(), .context = context_}};
+  for (;;) {
+    window.Clear();
+    window.Append(carry_.view());
+    if (Fill(window, 1).empty()) break;
+    const size_t end = FindRecordEnd(format, window);
+    const std::string_view text = end > 0 ? window.view().substr(0, end) : window.view();
+    digester.Add(text);
+    if (end == 0 && catalog_.FindSegment(context_, digester.Finish()) == nullptr &&
+        leave_open_line()) {
+      break;
+    }
+    cut.segment.digest = digester.Finish();
+    cut.segment.bytes += text.size();
+    cut.segment.unterminated = end == 0;
+    Consume(window, text.size(), DigestOf(text));
+  }
+  cut.known = catalog_.FindSegment(context_, cut.segment.digest);
+  return cut;
+}
+
+bool Cutter::Reread(TextStream& text, const Piece& piece, Buffer& window) {
+  window.Clear();
+  window.Truncate(text.Read(window.Reserve(piece.bytes), piece.bytes));
+  return DigestOf(window.view()) == piece.digest;
+}
+
+std::optional<std::string_view> Cutter::NextPiece(Buffer& window) {
+  if (pieces_reread_ == 0) {
+    other_bytes_read_ += std::exchange(text_, file_.Text(size_))->bytes_read();
+    // The first piece is the preamble.
+    if (!Reread(*text_, pieces_[pieces_reread_++], window)) return {};
+  }
+  if (pieces_reread_ == pieces_.size()) return "";
+  if (!Reread(*text_, pieces_[pieces_reread_++], window)) return {};
+  return window.view();
 }
 
 bool Cutter::StillMatches() {
   Buffer window;
   const std::unique_ptr<TextStream> text = file_.Text(size_);
-  const bool matches = std::ranges::all_of(pieces_, [&](const Piece& piece) {
-    window.Clear();
-    window.Truncate(text->Read(window.Reserve(piece.bytes), piece.bytes));
-    return DigestOf(window.view()) == piece.digest;
-  });
+  const bool matches = std::ranges::all_of(
+      pieces_, [&](const Piece& piece) { return Reread(*text, piece, window); });
   other_bytes_read_ += text->bytes_read();
   return matches;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/engine/segment_mapper.h"
 #include "runner/engine/source.h"
 #include "runner/input/format.h"
 #include "storage/catalog.h"
@@ -26,8 +27,8 @@ class RecordTooLong : public Error {
 class Cutter {
  public:
   struct Cut {
-    std::string_view text;  // in the window
-    SegmentRow segment;     // without its id and what mapping finds
+    SegmentText text;    // in the window
+    SegmentRow segment;  // without its id and what mapping finds
     const SegmentRow* known = nullptr;
   };
 
@@ -42,6 +43,12 @@ class Cutter {
   std::span<const SegmentId> SkipExpected();
 
   std::optional<Cut> Next(Format& format, Buffer& window);
+  // In place of Next: all the text as one segment, which is hashed but not kept. If it is new, and
+  // its last line has no ending, `leave_open_line` may have that left out.
+  Cut Whole(Format& format, Buffer& window, const std::function<bool()>& leave_open_line);
+  // Then reads that segment again, a piece per call and then nothing. Absent if it has changed.
+  std::optional<std::string_view> NextPiece(Buffer& window);
+
   bool at_end() const { return at_end_; }
   bool done() const { return at_end_ && carry_.empty(); }
 
@@ -64,6 +71,7 @@ class Cutter {
   const SegmentRow* FindKnown(Buffer& window, size_t offset);
   size_t FindRecordEnd(Format& format, Buffer& window);
   size_t FindKnownStart(Format& format, Buffer& window, size_t limit);
+  static bool Reread(TextStream& text, const Piece& piece, Buffer& window);
   void Consume(Buffer& window, size_t bytes, const Digest& digest);
 
   const OpenedFile& file_;
@@ -82,6 +90,7 @@ class Cutter {
   bool follows_moved_segment_ = false;
   int misses_left_ = 0;
   std::vector<Piece> pieces_;
+  size_t pieces_reread_ = 0;
 };
 
 }  // namespace refold

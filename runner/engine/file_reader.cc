@@ -12,6 +12,7 @@ FileReader::FileReader(const Setting& setting, const PlannedFile& file, Reading&
       reading_(reading),
       source_file_(setting.sources[file.name.input]->Describe(file.name.path)) {
   reading_.stat = file.stat;
+  reading_.is_one_segment = setting.job.inputs[file.name.input].mapper.whole_files;
 }
 
 void FileReader::Stop(End end, std::string problem, bool has_line) {
@@ -46,7 +47,7 @@ bool FileReader::Open(SegmentMapper& mapper, Buffer& window) {
   const FileRow* earlier = file_.predecessor != nullptr ? file_.predecessor : file_.same_path;
   const bool same_file = earlier != nullptr && earlier->stat.SameFile(reading_.stat);
   cutter_->Expect(context, earlier, same_file && reading_.stat.size > earlier->stat.size);
-  if (same_file && setting_.job.inputs[file_.name.input].append_only &&
+  if (same_file && !reading_.is_one_segment && setting_.job.inputs[file_.name.input].append_only &&
       earlier->preamble_bytes == preamble.bytes) {
     std::ranges::copy(cutter_->SkipExpected(), std::back_inserter(reading_.segments));
   }
@@ -66,17 +67,36 @@ bool FileReader::WasRewritten() {
   }
 }
 
+bool FileReader::LeaveOpenLine() {
+  if (!setting_.leave_open_line || !setting_.leave_open_line(file_.name, reading_.stat))
+    return false;
+  Stop(End::kOpenLine, "the last line has no ending yet", true);
+  return true;
+}
+
+// Only the digest tells whether the file must be mapped, so a new one is read twice.
+Cutter::Cut FileReader::CutWhole(Format& format, Buffer& window) {
+  Cutter::Cut cut = cutter_->Whole(format, window, [&] { return LeaveOpenLine(); });
+  done_ = true;
+  cut.text.next_piece = [this, &window] {
+    const std::optional<std::string_view> piece = cutter_->NextPiece(window);
+    if (piece) return *piece;
+    Stop(End::kMoved);
+    throw Error("it was rewritten while it was read");
+  };
+  return cut;
+}
+
 std::optional<Cutter::Cut> FileReader::Next(SegmentMapper& mapper, Buffer& window) {
   std::optional<Cutter::Cut> cut;
   try {
-    if (cutter_ || Open(mapper, window)) {
+    const bool is_open = cutter_ || Open(mapper, window);
+    if (is_open && reading_.is_one_segment) {
+      cut = CutWhole(mapper.format(file_.name.input), window);
+    } else if (is_open) {
       cut = cutter_->Next(mapper.format(file_.name.input), window);
       done_ = !cut || cutter_->done();
-    }
-    if (cut && cut->known == nullptr && cut->segment.unterminated && setting_.leave_open_line &&
-        setting_.leave_open_line(file_.name, reading_.stat)) {
-      Stop(End::kOpenLine, "the last line has no ending yet", true);
-      cut.reset();
+      if (cut && cut->known == nullptr && cut->segment.unterminated && LeaveOpenLine()) cut.reset();
     }
   } catch (const TruncatedArchive& error) {
     Stop(End::kTruncated, error.what());

@@ -30,6 +30,7 @@ struct Reading {
   uint64_t preamble_bytes = 0;
   uint64_t preamble_lines = 0;
   std::vector<SegmentId> segments;
+  bool is_one_segment = false;
 };
 
 // Reads one planned file, a segment at a time. Threads take turns.
@@ -56,6 +57,8 @@ class FileReader {
 
  private:
   bool Open(SegmentMapper& mapper, Buffer& window);
+  bool LeaveOpenLine();
+  Cutter::Cut CutWhole(Format& format, Buffer& window);
   bool WasRewritten();
   void Stop(Reading::End end, std::string problem = {}, bool has_line = false);
 

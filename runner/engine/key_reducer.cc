@@ -1,5 +1,7 @@
 #include "runner/engine/key_reducer.h"
 
+#include "storage/catalog.h"
+
 namespace refold {
 namespace {
 
@@ -35,6 +37,7 @@ void ReduceWork::Add(const ReduceWork& more) {
   keys_changed += more.keys_changed;
   keys_gained += more.keys_gained;
   AddCounters(counters, more.counters);
+  reordered = reordered || more.reordered;
 }
 
 KeyReducer::KeyReducer(const ReduceSetting& setting, uint64_t range)
@@ -51,6 +54,9 @@ KeyReducer::KeyReducer(const ReduceSetting& setting, uint64_t range)
   if (!setting.job.reducer.store_rows) return;
   result_rows_ = &setting.transaction.NewWriter(Family::kResults);
   results_.emplace(setting.snapshot, *result_rows_);
+  if (setting.job.reducer.feeding != ReducerTraits::Feeding::kChangedKeys) return;
+  batch_.emplace(dynamic_cast<StreamReducer&>(*reducer_), setting.scratch);
+  has_counters_ = !setting.from_empty && !ReadCommittedHead(setting.snapshot, 0).counters.empty();
 }
 
 void KeyReducer::Count(std::string_view counter, int64_t amount) {
@@ -68,21 +74,37 @@ void KeyReducer::Compare(const GroupBuffer& before, const GroupBuffer& after) {
   if (has_lists_ && !before.empty() && SameValues(setting_.job.reducer.columns, before, after))
     return;
   ++work_.keys_reduced;
-  old_rows_.Clear();
-  new_rows_.Clear();
-  if (results_) {
-    key_counters_.clear();
-    AddCounters(
-        work_.counters,
-        results_->Begin(after.key(), [&](std::string_view packed) { old_rows_.Add(packed); }), -1);
-    MakeRows(after, new_rows_);
-    results_->End(key_counters_);
-    AddCounters(work_.counters, key_counters_);
-  } else {
+  if (!results_) {
+    old_rows_.Clear();
+    new_rows_.Clear();
     MakeRows(before, old_rows_);
     MakeRows(after, new_rows_);
+    Record(after.key());
+  } else if (batch_) {
+    batch_->Add(after.key(), has_counters_ && !before.empty() ? &before : nullptr,
+                after.empty() ? nullptr : &after);
+  } else if (setting_.job.reducer.feeding == ReducerTraits::Feeding::kOneKey) {
+    BeginRows(after.key());
+    MakeRows(after, new_rows_);
+    EndRows(after.key());
   }
-  Record(after.key());
+}
+
+RowWriter& KeyReducer::BeginRows(std::string_view key) {
+  old_rows_.Clear();
+  new_rows_.Clear();
+  key_counters_.clear();
+  AddCounters(work_.counters,
+              results_->Begin(key, [&](std::string_view packed) { old_rows_.Add(packed); }), -1);
+  capture_ = &new_rows_;
+  return rows_;
+}
+
+void KeyReducer::EndRows(std::string_view key) {
+  rows_.Flush();
+  results_->End(key_counters_);
+  AddCounters(work_.counters, key_counters_);
+  Record(key);
 }
 
 void KeyReducer::Record(std::string_view key) {
@@ -94,6 +116,12 @@ void KeyReducer::Record(std::string_view key) {
 }
 
 ReduceWork KeyReducer::Finish() {
+  if (batch_) {
+    const Counters counters = batch_->Answer(
+        setting_.check_stop, [this](std::string_view key) -> RowWriter& { return BeginRows(key); },
+        [this](std::string_view key) { EndRows(key); });
+    AddCounters(work_.counters, counters);
+  }
   feed_.Close();
   if (result_rows_ != nullptr) result_rows_->Close();
   return work_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runner/engine/group_buffer.h"
+#include "runner/engine/key_batch.h"
 #include "runner/spec/job.h"
 #include "storage/base/capture.h"
 #include "storage/feed.h"
@@ -15,7 +16,8 @@ struct ReduceWork {
   uint64_t keys_reduced = 0;
   uint64_t keys_changed = 0;
   int64_t keys_gained = 0;
-  Counters counters;  // the change in them
+  Counters counters;       // the change in them
+  bool reordered = false;  // the output may differ even if no key does
 
   void Add(const ReduceWork& more);
 };
@@ -29,6 +31,7 @@ struct ReduceSetting {
   Scratch scratch;
   // There are no old rows to compare with.
   bool from_empty;
+  std::function<void()> check_stop = [] {};
 };
 
 // Turns each touched key of one range into its new rows, its entry in the feed, and counts.
@@ -49,6 +52,9 @@ class KeyReducer final : private ReduceCounters {
     ++work_.keys_changed;
     ++work_.keys_gained;
   }
+  // In place of Reduce, where rows are stored: what is written between these replaces the key's.
+  RowWriter& BeginRows(std::string_view key);
+  void EndRows(std::string_view key);
   ReduceWork Finish();
 
  private:
@@ -60,6 +66,8 @@ class KeyReducer final : private ReduceCounters {
   const ReduceSetting& setting_;
   bool has_lists_;
   std::unique_ptr<Reducer> reducer_;
+  std::optional<KeyBatch> batch_;
+  bool has_counters_ = false;
   TableWriter* result_rows_ = nullptr;
   std::optional<ResultEditor> results_;
   FeedStage::Range feed_;

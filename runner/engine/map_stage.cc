@@ -106,7 +106,9 @@ struct Shared {
 class Worker {
  public:
   explicit Worker(Shared& shared)
-      : shared_(shared), limits_(shared.setting.limits), mapper_(shared.setting.job, limits_) {}
+      : shared_(shared),
+        limits_(shared.setting.limits),
+        mapper_(shared.setting.job, limits_, &shared.monitor) {}
 
   void Run() {
     while (!shared_.monitor.stop) {
@@ -142,15 +144,24 @@ class Worker {
     return {};
   }
 
+  // A segment that is stopped midway fails, so that those before it are still saved.
+  std::optional<BadRecord> MapText(OpenFile& file, const SegmentText& text, SegmentRow& segment) {
+    try {
+      return mapper_.Map(file.input, file.reader.source_file(), file.reader.layout(), text, segment,
+                         [&](const auto& fill) {
+                           segment.runs.push_back(StoredRun::Write(*run_rows_, next_run_id_++,
+                                                                   limits_.merge.page_bytes, fill));
+                         });
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::kInterrupted || !shared_.monitor.stop) throw;
+      return BadRecord{SegmentMapper::kNoLine, error.what()};
+    }
+  }
+
   void MapSegment(OpenFile& file, Cutter::Cut& cut) {
     if (!transaction_) BeginCheckpoint();
     SegmentRow& segment = segments_.emplace_back(std::move(cut.segment));
-    const std::optional<BadRecord> failure =
-        mapper_.Map(file.input, file.reader.source_file(), file.reader.layout(), cut.text, segment,
-                    [&](const auto& fill) {
-                      segment.runs.push_back(StoredRun::Write(*run_rows_, next_run_id_++,
-                                                              limits_.merge.page_bytes, fill));
-                    });
+    const std::optional<BadRecord> failure = MapText(file, cut.text, segment);
     if (failure) {
       failures_[segment.id] = *failure;
       file.failed = true;

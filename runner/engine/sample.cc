@@ -21,6 +21,7 @@ class SpyMapper final : public Mapper, private Emitter {
     mapper_->BeginSegment(file, *this);
   }
   void Map(const Record& record, Emitter& /*out*/) override { mapper_->Map(record, *this); }
+  void MapText(std::string_view text, Emitter& /*out*/) override { mapper_->MapText(text, *this); }
   void EndSegment(Emitter& /*out*/) override { mapper_->EndSegment(*this); }
 
  private:
@@ -42,6 +43,7 @@ class SpyMapper final : public Mapper, private Emitter {
   void Reject(std::string_view reason, std::string_view counter) override {
     out_->Reject(reason, counter);
   }
+  void NextRecord() override { out_->NextRecord(); }
 
   std::unique_ptr<Mapper> mapper_;
   std::vector<SampledEmit>& emits_;
@@ -55,6 +57,7 @@ class Sampler {
     job_.skip_bad_records = true;
     limits_.segment_bytes = kSampledSegmentBytes;
     for (InputSpec& input : job_.inputs) {
+      input.mapper.whole_files = false;
       input.new_mapper = [this, make = input.new_mapper] {
         MapperInstance instance = make();
         instance.mapper = std::make_unique<SpyMapper>(std::move(instance.mapper), emits_);
@@ -115,9 +118,12 @@ class Sampler {
       if (!cut) break;
       const auto failure = mapper.Map(file.name.input, reader.source_file(), reader.layout(),
                                       cut->text, cut->segment, [](const auto&) {});
-      if (failure)
+      if (failure) {
+        // A script's failure shows only after all that it printed.
+        if (failure->line == SegmentMapper::kNoLine) left_ = 1;
         return Add({.path = path, .line = line_of(failure->line), .problem = failure->reason},
                    true);
+      }
       lines += cut->segment.lines;
     }
     if (!reading.problem.empty())

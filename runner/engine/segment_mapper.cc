@@ -23,10 +23,28 @@ struct Unusable : std::exception {
   BadRecord record;
 };
 
+class RecordCounter final : public RecordSink {
+ public:
+  explicit RecordCounter(uint64_t& records) : records_(records) {}
+
+  void Accept(const Record& /*record*/) override { ++records_; }
+  void Refuse(const Record& record, std::string_view reason,
+              std::string_view /*counter*/) override {
+    throw Unusable({record.line, std::string(reason)});
+  }
+
+ private:
+  uint64_t& records_;
+};
+
 }  // namespace
 
-SegmentMapper::SegmentMapper(const Job& job, const Limits& limits)
-    : job_(job), limits_(limits), inputs_(job.inputs.size()), collector_(job.reducer.columns) {}
+SegmentMapper::SegmentMapper(const Job& job, const Limits& limits, const Monitor* monitor)
+    : job_(job),
+      limits_(limits),
+      monitor_(monitor),
+      inputs_(job.inputs.size()),
+      collector_(job.reducer.columns) {}
 
 SegmentMapper::Input& SegmentMapper::Instance(size_t input) {
   Input& instance = inputs_[input];
@@ -48,11 +66,12 @@ std::string SegmentMapper::ContextOf(size_t input, const SourceFile& file) {
 }
 
 std::optional<BadRecord> SegmentMapper::Map(size_t input, const SourceFile& file,
-                                            std::string_view layout, std::string_view text,
+                                            std::string_view layout, const SegmentText& text,
                                             SegmentRow& segment, const RunSink& runs) {
   input_number_ = input;
   input_ = &Instance(input);
-  text_ = text;
+  text_ = {};
+  segment.lines = 0;
   segment_ = &segment;
   runs_ = &runs;
   runs_written_ = 0;
@@ -61,11 +80,18 @@ std::optional<BadRecord> SegmentMapper::Map(size_t input, const SourceFile& file
   staged_before_ = 0;
   partly_filed_ = false;
   rejected_ = false;
-  collector_.Reset(input, text.size());
+  collector_.Reset(input, segment.bytes);
   try {
     input_->mapper->BeginSegment(file, *this);
     EndRecord();
-    segment.lines = input_->format->Read(text, layout, file, *this);
+    if (text.next_piece) {
+      for (std::string_view piece; !(piece = text.next_piece()).empty(); text_ = {}) {
+        CheckStop();
+        MapPiece(piece, layout, file);
+      }
+    } else {
+      MapPiece(text.whole, layout, file);
+    }
     input_->mapper->EndSegment(*this);
     EndRecord();
     collector_.File();
@@ -79,8 +105,24 @@ std::optional<BadRecord> SegmentMapper::Map(size_t input, const SourceFile& file
     if (sink_failure_) std::rethrow_exception(std::exchange(sink_failure_, nullptr));
     const auto* ours = dynamic_cast<const Error*>(&error);
     if (ours != nullptr && ours->kind() == Error::Kind::kInterrupted) throw;
-    return BadRecord{record_line_, error.what()};
+    return BadRecord{LineInSegment(), error.what()};
   }
+}
+
+void SegmentMapper::MapPiece(std::string_view text, std::string_view layout,
+                             const SourceFile& file) {
+  text_ = text;
+  if (job_.inputs[input_number_].format.raw_lines) {
+    RecordCounter counter(segment_->records);
+    segment_->lines += input_->format->Read(text, layout, file, counter);
+    input_->mapper->MapText(text, *this);
+  } else {
+    segment_->lines += input_->format->Read(text, layout, file, *this);
+  }
+}
+
+void SegmentMapper::CheckStop() const {
+  if (monitor_ != nullptr) monitor_->CheckStop();
 }
 
 void SegmentMapper::Accept(const Record& record) {
@@ -100,6 +142,8 @@ void SegmentMapper::Refuse(const Record& record, std::string_view reason,
   EndRecord();
 }
 
+void SegmentMapper::NextRecord() { EndRecord(); }
+
 inline void SegmentMapper::EndRecord() {
   if (rejected_ || observer_) [[unlikely]]
     SettleRecord();
@@ -110,12 +154,16 @@ inline void SegmentMapper::EndRecord() {
   record_line_ = kNoLine;
 }
 
+uint64_t SegmentMapper::LineInSegment() const {
+  return record_line_ == kNoLine ? kNoLine : segment_->lines + record_line_;
+}
+
 void SegmentMapper::SettleRecord() {
   if (rejected_) collector_.KeepStaged(staged_before_);
   ShowObserver();
   if (!std::exchange(rejected_, false)) return;
-  if (!job_.skip_bad_records || partly_filed_) throw Unusable({record_line_, rejection_});
-  if (segment_->skipped++ == 0) segment_->first_skipped = {record_line_, rejection_};
+  if (!job_.skip_bad_records || partly_filed_) throw Unusable({LineInSegment(), rejection_});
+  if (segment_->skipped++ == 0) segment_->first_skipped = {LineInSegment(), rejection_};
   if (!rejection_counter_.empty()) Count(rejection_counter_, 1);
 }
 
@@ -124,7 +172,7 @@ void SegmentMapper::ShowObserver() {
   observed_keys_.clear();
   for (size_t i = staged_before_; i < collector_.keys().staged(); ++i)
     observed_keys_.push_back(collector_.keys().staged_key(i));
-  if (record_ != &no_record_ || !observed_keys_.empty())
+  if (record_ != &no_record_ || !observed_keys_.empty() || rejected_)
     observer_(*record_, observed_keys_, rejected_ ? std::string_view(rejection_) : "");
   collector_.KeepStaged(staged_before_);
 }
@@ -202,7 +250,7 @@ void SegmentMapper::FileStaged() {
   collector_.File();
   if (collector_.memory_bytes() < limits_.collector_bytes) return;
   WriteRun();
-  collector_.Reset(input_number_, text_.size());
+  collector_.Reset(input_number_, segment_->bytes);
 }
 
 void SegmentMapper::WriteRun() {

@@ -8,10 +8,21 @@
 
 #include "runner/engine/collector.h"
 #include "runner/engine/limits.h"
+#include "runner/engine/monitor.h"
 #include "runner/input/format.h"
 #include "storage/catalog_rows.h"
 
 namespace refold {
+
+// The text of a segment: one piece in memory, or a function that reads one piece after another and
+// then nothing. Pieces are whole records, and padded.
+struct SegmentText {
+  // NOLINTNEXTLINE(google-explicit-constructor): most segments are just their text
+  SegmentText(std::string_view text = {}) : whole(text) {}
+
+  std::string_view whole;
+  std::function<std::string_view()> next_piece;
+};
 
 // Maps segments on one thread. It needs no store: its runs go wherever the caller puts them.
 class SegmentMapper final : private Emitter, private RecordSink {
@@ -23,7 +34,7 @@ class SegmentMapper final : private Emitter, private RecordSink {
   using Observer = std::function<void(const Record& record, std::span<const std::string_view> keys,
                                       std::string_view rejection)>;
 
-  SegmentMapper(const Job& job, const Limits& limits);
+  SegmentMapper(const Job& job, const Limits& limits, const Monitor* monitor = nullptr);
 
   Format& format(size_t input) { return *Instance(input).format; }
   // All that mapping depends on, besides the text and the layout. Throws to hold the file.
@@ -34,7 +45,7 @@ class SegmentMapper final : private Emitter, private RecordSink {
   // is kNoLine if no record is to blame. Throws only if `runs` does.
   static constexpr uint64_t kNoLine = UINT64_MAX;
   std::optional<BadRecord> Map(size_t input, const SourceFile& file, std::string_view layout,
-                               std::string_view text, SegmentRow& segment, const RunSink& runs);
+                               const SegmentText& text, SegmentRow& segment, const RunSink& runs);
 
  private:
   struct Input : MapperInstance {
@@ -50,11 +61,15 @@ class SegmentMapper final : private Emitter, private RecordSink {
   void Emit(const Key& key, std::span<const Value> values) override;
   void Count(std::string_view counter, int64_t amount) override;
   void Reject(std::string_view reason, std::string_view counter) override;
+  void NextRecord() override;
+  void CheckStop() const override;
 
+  void MapPiece(std::string_view text, std::string_view layout, const SourceFile& file);
   void RejectKey(size_t size);
   void EndEmit(std::span<const Value> values);
   void StageValues(std::span<const Value> values);
   void EndRecord();
+  uint64_t LineInSegment() const;
   void SettleRecord();
   void ShowObserver();
   void FileStaged();
@@ -62,6 +77,7 @@ class SegmentMapper final : private Emitter, private RecordSink {
 
   const Job& job_;
   const Limits& limits_;
+  const Monitor* monitor_;
   std::vector<Input> inputs_;
   Collector collector_;
   Observer observer_;

@@ -1,6 +1,7 @@
 #include "runner/engine/updater.h"
 
 #include "runner/engine/reduce_stage.h"
+#include "runner/engine/whole_stream.h"
 
 namespace refold {
 namespace {
@@ -14,16 +15,24 @@ void StageGeneration(const Job& job, JobStore& store, const Intake& intake, cons
   if (from_empty) feed.Reset();
 
   const Delta delta(job.reducer, store.catalog(), intake.edits);
-  const ReduceSetting setting{
-      job, snapshot, transaction, feed, {store.folder().path(), limits.group_bytes}, from_empty};
-  const ReduceWork work = MergeAndReduce(setting, store.catalog(), delta, limits, monitor);
+  const ReduceSetting setting{job,
+                              snapshot,
+                              transaction,
+                              feed,
+                              {store.folder().path(), limits.group_bytes},
+                              from_empty,
+                              [&] { monitor.CheckStop(); }};
+  ReduceWork work = MergeAndReduce(setting, store.catalog(), delta, limits, monitor);
+  if (job.reducer.feeding == ReducerTraits::Feeding::kEverything && work.keys_reduced > 0)
+    work = ReduceWholeStream(setting, store.catalog(), delta, limits);
 
   for (const auto& [id, weight] : delta.weights)
     head.AddSegment(store.catalog().segment(id), weight);
   AddCounters(head.counters, work.counters);
   head.keys += work.keys_gained;
   head.committed_at = NowNanos();
-  if (from_empty || work.keys_changed > 0) head.result_generation = head.generation;
+  if (from_empty || work.keys_changed > 0 || work.reordered)
+    head.result_generation = head.generation;
 
   report.is_new_generation = true;
   report.generation = head.generation;

@@ -54,7 +54,7 @@ Verdict Judge(const PlannedFile& file, const Reading& reading, const SourceFile&
     if (failed || verdict.awaits_grace) {
       row.problem = describe(failed ? failure->second : segment.first_skipped);
       row.state = verdict.awaits_grace ? State::kPending : State::kHeld;
-      if (row.state == State::kHeld) KeepLastGood(file, row);
+      if (row.state == State::kHeld || reading.is_one_segment) KeepLastGood(file, row);
       return verdict;
     }
     if (segment.skipped > 0 && verdict.first_skipped.empty())

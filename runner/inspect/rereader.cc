@@ -22,7 +22,8 @@ struct Rereader::Worker {
   const SegmentRow* segment = nullptr;
   uint64_t first_line = 0;
   std::string layout;
-  Buffer text;
+  Buffer window;
+  SegmentText text;
   std::vector<Found> found;
 };
 
@@ -39,7 +40,7 @@ void Rereader::Worker::Map(const SourceFile& source, Keys keys, uint64_t most_fo
   });
   SegmentRow counts;
   const std::optional<BadRecord> failure =
-      mapper.Map(file->name.input, source, layout, text.view(), counts, [](const auto&) {});
+      mapper.Map(file->name.input, source, layout, text, counts, [](const auto&) {});
   if (failure) throw Error(AtPlace(source, 0, "it cannot be mapped again: " + failure->reason));
 }
 
@@ -74,16 +75,30 @@ class Rereader::FileText {
   }
 
   // False if the segment is no longer there, or would no longer be read in the same way.
-  bool Read(uint64_t offset, const SegmentRow& segment, Buffer& text) {
+  bool Read(uint64_t offset, const SegmentRow& segment, Buffer& window, SegmentText& text) {
     position_ += stream_->Skip(offset - position_);
-    text.Clear();
-    text.Truncate(stream_->Read(text.Reserve(segment.bytes), segment.bytes));
-    position_ += text.size();
-    return segment.context == context_ && DigestOf(text.view()) == segment.digest;
+    window.Clear();
+    window.Truncate(stream_->Read(window.Reserve(segment.bytes), segment.bytes));
+    position_ += window.size();
+    text = window.view();
+    return segment.context == context_ && DigestOf(window.view()) == segment.digest;
+  }
+
+  // The same for a file that is one segment, which may not fit in memory.
+  bool ReadWhole(const SegmentRow& segment, Format& format, size_t piece_bytes, Buffer& window,
+                 SegmentText& text) {
+    static const Catalog none;
+    const auto cutter = std::make_shared<Cutter>(*file_, file_->Stat().size, none, piece_bytes);
+    cutter->ReadPreamble(format, window);
+    text.next_piece = [file = file_, cutter, &window] {
+      return cutter->NextPiece(window).value_or("");
+    };
+    return segment.context == context_ &&
+           cutter->Whole(format, window, [] { return false; }).segment.digest == segment.digest;
   }
 
  private:
-  std::unique_ptr<OpenedFile> file_;
+  std::shared_ptr<OpenedFile> file_;
   std::unique_ptr<TextStream> stream_;
   uint64_t position_ = 0;
   std::string layout_;
@@ -135,11 +150,14 @@ bool Rereader::Read(FileText& text, uint64_t offset, Worker& worker) {
   try {
     if (!text.is_open()) {
       text.Open(Open(file), worker.mapper.ContextOf(file.name.input, Describe(file)),
-                worker.mapper.format(file.name.input), worker.text);
+                worker.mapper.format(file.name.input), worker.window);
     }
     bytes_reread_ += worker.segment->bytes;
     worker.layout = text.layout();
-    if (text.Read(offset, *worker.segment, worker.text)) {
+    if (job_.inputs[file.name.input].mapper.whole_files
+            ? text.ReadWhole(*worker.segment, worker.mapper.format(file.name.input),
+                             inspection_.question.limits.segment_bytes, worker.window, worker.text)
+            : text.Read(offset, *worker.segment, worker.window, worker.text)) {
       ++busy_workers_;
     } else {
       changed_[file.name] = "its text is not what it was";

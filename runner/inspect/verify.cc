@@ -9,6 +9,7 @@
 #include "runner/inspect/key_contents.h"
 #include "storage/base/text.h"
 #include "storage/checksums.h"
+#include "storage/stream_rows.h"
 #include "storage/temporary_folder.h"
 
 namespace refold {
@@ -113,7 +114,15 @@ class Verifier {
                        reducer, RunEntries(view_, catalog_, PlacementsOf(catalog_), {}, limits_)));
   }
 
+  // A script is not asked key by key. The fresh run checks its rows and counters.
+  bool IsScripted() const { return view_.job().reducer.feeding != ReducerTraits::Feeding::kOneKey; }
+
   bool CheckResults() {
+    if (IsScripted()) {
+      expected_keys_ = 0;
+      for (const auto stored = ContentsOfResult(view_, limits_); stored->Next();) ++expected_keys_;
+      return true;
+    }
     return Compare("results", "what the reducer makes of the shuffle",
                    *ContentsOfResult(view_, limits_),
                    *ContentsOfReduction(view_, limits_, reduce_counters_));
@@ -123,6 +132,7 @@ class Verifier {
     Head sum{.keys = static_cast<int64_t>(expected_keys_), .counters = reduce_counters_};
     for (const auto& [id, placements] : PlacementsOf(catalog_))
       sum.AddSegment(catalog_.segment(id), placements);
+    if (IsScripted()) sum.counters = view_.head().counters;
     return CompareCounts("counts", "the files and results", sum);
   }
 
@@ -156,7 +166,10 @@ class Verifier {
     const View fresh(std::make_shared<Job>(job), store->database());
     return Compare("inputs", "a fresh run", *ContentsOfResult(view_, limits_),
                    *ContentsOfResult(fresh, limits_)) &&
-           CompareCounts("input counts", "a fresh run", fresh.head());
+           CompareCounts("input counts", "a fresh run", fresh.head()) &&
+           (ReadStreamSummary(view_.snapshot()).partitions ==
+                ReadStreamSummary(fresh.snapshot()).partitions ||
+            Record("order", false, "the rows come in another order than in a fresh run"));
   }
 
   bool ListChangedFiles() {

@@ -5,6 +5,7 @@
 #include "runner/output/row_formatter.h"
 #include "runner/output/row_sorter.h"
 #include "runner/query/result_cursor.h"
+#include "storage/stream_rows.h"
 
 namespace refold {
 namespace {
@@ -47,7 +48,10 @@ void Export(const View& view, const OutputSpec& output, const KeyRange& range, c
   RowFormatter formatter(job, output, /*positions=*/true, DrainTo(sink));
   formatter.WriteHeader();
   const std::vector<OutputSpec::SortKey> order = SortOrder(job, output);
-  if (order.empty() && !output.where && !output.limit && range.is_everything()) {
+  // All the rows of a reducer that sees everything keep the order in which it wrote them.
+  const bool as_written =
+      job.reducer.feeding == ReducerTraits::Feeding::kEverything && range.is_everything();
+  if (order.empty() && !output.where && !output.limit && range.is_everything() && !as_written) {
     formatter.Flush();
     return ExportInParallel(view, output, limits, monitor, sink);
   }
@@ -63,9 +67,16 @@ void Export(const View& view, const OutputSpec& output, const KeyRange& range, c
     monitor.CheckStop();
     sorter || output.where ? shaper.Add(packed) : formatter.Write(packed);
   });
-  for (ResultCursor cursor(view, range, limits.group_bytes);
-       !formatter.is_full() && cursor.NextKey();)
-    cursor.WriteRows(rows);
+  if (as_written) {
+    ReadStream(view.snapshot(), 0, [&](std::string_view packed) {
+      rows.AddPacked(packed);
+      return !formatter.is_full();
+    });
+  } else {
+    for (ResultCursor cursor(view, range, limits.group_bytes);
+         !formatter.is_full() && cursor.NextKey();)
+      cursor.WriteRows(rows);
+  }
   rows.Flush();
   if (sorter) {
     sorter->Finish([&](std::string_view packed) {

@@ -30,7 +30,8 @@ RowFormatter::RowFormatter(const Job& job, const OutputSpec& output, bool positi
     : output_(output),
       names_(job.reducer.header),
       key_cells_(job.key().size()),
-      verbatim_key_(job.inputs.front().mapper.verbatim_keys),
+      verbatim_cells_(job.reducer.verbatim_rows ? SIZE_MAX
+                                                : size_t{job.inputs.front().mapper.verbatim_keys}),
       positions_(positions && job.reducer.ranking != ReducerTraits::Ranking::kNone),
       drain_(std::move(drain)),
       position_lead_(""),
@@ -68,7 +69,7 @@ void RowFormatter::WriteHeader() {
 }
 
 inline void RowFormatter::WriteTsvText(std::string_view text) {
-  if (!HasByteBelow(text, '\r' + 1) || (verbatim_key_ && cell_ == 1)) [[likely]]
+  if (!HasByteBelow(text, '\r' + 1) || cell_ - 1 < verbatim_cells_) [[likely]]
     return AppendPadded(*out_, text);
   for (const char c : text) {
     const size_t special = std::string_view("\t\n\r").find(c);

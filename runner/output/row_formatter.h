@@ -36,7 +36,7 @@ class RowFormatter {
   const OutputSpec& output_;
   std::vector<std::string> names_;
   size_t key_cells_;
-  bool verbatim_key_;
+  size_t verbatim_cells_;  // how many at the start of a row tsv writes as they came
   bool positions_;
   Drain drain_;
   // What stands before each cell, then one for any further cell.

@@ -149,6 +149,7 @@ void FitFormat(const Options& input, const MapperTraits& mapper, const FieldList
           "header: add `header: true` or `header: false` to the input");
     }
   }
+  format.raw_lines = mapper.takes_text && format.type == Type::kText && !format.header;
   MakeFormat(format, fields);
 }
 

@@ -108,7 +108,10 @@ struct Job {
   Fingerprint fingerprint;
   std::string definition;  // see definition.h
 
-  const std::vector<FieldInfo>& key() const { return inputs.front().mapper.key; }
+  // Of the results.
+  const std::vector<FieldInfo>& key() const {
+    return reducer.key.empty() ? inputs.front().mapper.key : reducer.key;
+  }
 };
 
 }  // namespace refold

@@ -57,7 +57,8 @@ struct Stage {
     fingerprint[setting + ".version"] = std::to_string(type.version);
     for (const OptionInfo& option : type.options) {
       const std::string value = options[option.name].Canonical();
-      if (options[option.name].present() && value != option.default_value) {
+      if (option.affects_results && options[option.name].present() &&
+          value != option.default_value) {
         fingerprint[fmt::format("{}.{}", setting, option.name)] = value;
       }
     }
@@ -122,6 +123,16 @@ std::function<MapperInstance()> MapperFactory(const Stage<MapperType>& stage, si
 
 void CheckFields(const Options& options, InputSpec& input) {
   const FieldList fields = input.new_mapper().fields;
+  if (input.mapper.takes_text && !fields.fields().empty()) {
+    options.Fail(
+        "the reducer reads fields of the input, which this mapper does not keep; use a "
+        "reducer that takes the mapper's value, such as sum");
+  }
+  if (input.mapper.whole_files && input.upstream) {
+    options.Fail(
+        "a job's rows come in no fixed files, so its mapper must take each on its own; "
+        "set `per_line: true` if it does");
+  }
   if (!input.upstream) {
     FitFormat(options, input.mapper, fields, input.format);
     return;
@@ -151,6 +162,10 @@ void AddStages(const Options& spec, const std::vector<Options>& inputs,
                        .make(stage.options, {stage.Checking(setting, job.fingerprint), fields,
                                              FieldsNullable(input)})
                        ->Traits();
+    if (input.mapper.reads_full_path && !input.upstream) {
+      job.fingerprint[InputPrefix(i, inputs.size()) + "path"] =
+          input.path.lexically_proximate(folder);
+    }
     if (DescribeKey(input.mapper) != DescribeKey(job.inputs.front().mapper)) {
       stage.options.Fail(fmt::format(
           "this input's key is {}, but the first input's is {}; give both the same number of "

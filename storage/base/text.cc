@@ -51,4 +51,14 @@ std::string Counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
+std::vector<std::string_view> SplitAtAny(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (size_t end = 0, start = 0;
+       (start = text.find_first_not_of(separators, end)) != std::string_view::npos;) {
+    end = text.find_first_of(separators, start);
+    pieces.push_back(text.substr(start, end - start));
+  }
+  return pieces;
+}
+
 }  // namespace refold

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace refold {
 
@@ -17,6 +18,9 @@ std::string FormatBytes(uint64_t bytes);
 
 // "1 file", "12,000 files".
 std::string Counted(uint64_t count, std::string_view noun);
+
+// The pieces between any of the `separators`, but for the empty ones.
+std::vector<std::string_view> SplitAtAny(std::string_view text, std::string_view separators);
 
 // Without the spaces and tabs around it.
 inline std::string_view TrimBlanks(std::string_view text) {

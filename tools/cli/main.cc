@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "runner/exec/exec.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
 
@@ -10,6 +11,9 @@ namespace refold {
 int Main(int argc, char** argv) {
   // A file size limit should fail the write, as a full disk does, and not kill us.
   std::signal(SIGXFSZ, SIG_IGN);
+  // If it were ignored, as a parent may leave it, no script's exit status could be had.
+  std::signal(SIGCHLD, SIG_DFL);
+  RegisterExec();
   std::vector<NamedCommand> commands;
   commands.push_back({"run", MakeRunCommand()});
   commands.push_back({"watch", MakeWatchCommand()});

@@ -33,6 +33,12 @@ class Emitter {
   // `reason` gives the cause and the fix. If the record is skipped, `counter` counts it.
   virtual void Reject(std::string_view reason, std::string_view counter = {}) = 0;
 
+  // For a mapper whose emits trail its input: those before this call and those after it are of
+  // different records, and neither of the one in hand.
+  virtual void NextRecord() {}
+  // Throws if the update is to stop. A mapper that waits calls it several times a second.
+  virtual void CheckStop() const {}
+
  protected:
   ~Emitter() = default;
 };
@@ -53,6 +59,12 @@ struct MapperTraits {
   bool verbatim_keys = false;
   // Splits the text format's fields here, unless `input.delimiter` is set.
   std::string default_delimiter;
+  // It reads no fields. Plain text goes to MapText, with its blank lines and whatever its bytes.
+  bool takes_text = false;
+  // It keeps state from line to line, so each file is one segment, however large.
+  bool whole_files = false;
+  // FileContext depends on SourceFile::full_path, so moving the input rebuilds the job.
+  bool reads_full_path = false;
 };
 
 // Turns records into emits. Each thread has its own. What it emits must depend only on the record
@@ -71,6 +83,8 @@ class Mapper {
   virtual void EndSegment(Emitter& /*out*/) {}
 
   virtual void Map(const Record& record, Emitter& out) = 0;
+  // See MapperTraits::takes_text. Gets whole lines with their endings, which the last may lack.
+  virtual void MapText(std::string_view /*text*/, Emitter& /*out*/) {}
 };
 
 }  // namespace refold

@@ -52,6 +52,7 @@ struct Column {
 
 struct ReducerTraits {
   enum class Ranking : uint8_t { kNone, kAscending, kDescending };
+  enum class Feeding : uint8_t { kOneKey, kChangedKeys, kEverything };
 
   std::vector<Column> columns;
   // The names of the cells of a row.
@@ -63,6 +64,12 @@ struct ReducerTraits {
   Ranking ranking = Ranking::kNone;
   // Between cells in tsv output.
   char separator = '\t';
+  // Rows are lines, which tsv output writes as they came.
+  bool verbatim_rows = false;
+  // How much it is given before it answers. Only refold's own reducers can take more than one key.
+  Feeding feeding = Feeding::kOneKey;
+  // The key of its rows, if that is not the mapper's.
+  std::vector<FieldInfo> key;
 };
 
 // Counters of one key. They are stored with its rows, so they need `store_rows`.

@@ -18,6 +18,7 @@ struct OptionInfo {
   std::string name;
   std::string help;
   std::string default_value;  // if it has one: spelling it out then rebuilds nothing
+  bool affects_results = true;
 };
 
 // What `refold list` shows of a mapper, a reducer or a format.
