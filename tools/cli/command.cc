@@ -18,9 +18,10 @@ class HelpFormatter final : public CLI::Formatter {
 
 }  // namespace
 
-void Flags::Describe(const std::string& summary, const std::string& example) {
+void Flags::Describe(const std::string& summary, const std::string& example,
+                     const std::string& more) {
   app_.description(summary);
-  app_.footer("Example:\n  " + example);
+  app_.footer((more.empty() ? "" : more + "\n\n") + "Example:\n  " + example);
 }
 
 void Flags::Argument(const std::string& name, std::string& target, const std::string& help) {
@@ -102,8 +103,15 @@ int Dispatch(const std::vector<NamedCommand>& commands, int argc, char** argv) {
     throw Error("unknown command " + Quoted(argv[1]) + Suggestion(argv[1], names),
                 Error::Kind::kUsage);
   }
+  std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+  for (const NamedCommand& named : commands) {
+    if (argc < 2 || named.name != argv[1]) continue;
+    arguments = named.command->TakeRawArguments({argv + 2, argv + argc});
+    arguments.insert(arguments.begin(), named.name);
+  }
   try {
-    app.parse(argc, argv);
+    // CLI11 takes them from the back.
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

@@ -17,7 +17,8 @@ class Flags {
  public:
   explicit Flags(CLI::App& app) : app_(app) {}
 
-  void Describe(const std::string& summary, const std::string& example);
+  void Describe(const std::string& summary, const std::string& example,
+                const std::string& more = {});
 
   // Positional; a list takes all the rest.
   void Argument(const std::string& name, std::string& target, const std::string& help);
@@ -43,6 +44,10 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void Declare(Flags& flags) = 0;
+  // For flags in a style that Flags cannot parse: takes them, and returns the other arguments.
+  virtual std::vector<std::string> TakeRawArguments(std::vector<std::string> arguments) {
+    return arguments;
+  }
   // Returns the exit status, or throws an Error.
   virtual int Run() = 0;
 };
@@ -66,5 +71,6 @@ std::unique_ptr<Command> MakeBackupCommand();
 std::unique_ptr<Command> MakeCompactCommand();
 std::unique_ptr<Command> MakeCheckCommand();
 std::unique_ptr<Command> MakeListCommand();
+std::unique_ptr<Command> MakeStreamingCommand();
 
 }  // namespace refold

@@ -12,6 +12,10 @@ void JobFlags::Declare(Flags& flags) {
   flags.Option("--state", "DIR", overrides.state, "Where the job's state is kept");
   flags.Repeatable("--set", "KEY=VALUE", overrides.settings,
                    "Replaces a setting, as in mapper.date=2012-09-12");
+  DeclareResources(flags);
+}
+
+void JobFlags::DeclareResources(Flags& flags) {
   flags.Number("--threads", threads, "Default: the usable cores", 1);
   flags.Size("--memory", memory, "A bound on peak memory; default 1GiB");
   flags.Switch("-q,--quiet", quiet, "No progress, summary or notices");

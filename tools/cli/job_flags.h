@@ -14,6 +14,8 @@ namespace refold {
 // The flags of every command that takes a spec.
 struct JobFlags {
   void Declare(Flags& flags);
+  // Only those that need no spec.
+  void DeclareResources(Flags& flags);
 
   std::shared_ptr<const Job> Load(const std::string& spec) const {
     return LoadJob(spec, overrides);

@@ -26,6 +26,7 @@ int Main(int argc, char** argv) {
   commands.push_back({"compact", MakeCompactCommand()});
   commands.push_back({"check", MakeCheckCommand()});
   commands.push_back({"list", MakeListCommand()});
+  commands.push_back({"streaming", MakeStreamingCommand()});
   return ReportingErrors([&] { return Dispatch(commands, argc, argv); });
 }
 

@@ -41,6 +41,7 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   });
   if (store) started = NowNanos();
   UpdateReport report = store ? UpdateHere(job, *store, rebuild) : caught_up->report;
+  if (store && settings_.publish) settings_.publish(View(job, store->database()), monitor_);
   if (!store && !caught_up->wrote_output && !job->output.path.empty())
     PublishCopy(*job, *View::Open(job), settings_.limits, monitor_);
   if (asked_for && report.held.empty() && job->output.to_stdout && settings_.print_rows) {
@@ -77,7 +78,9 @@ void OneShot::Report(const Job& job, const UpdateReport& report, bool asked_for)
         "refold: {} is incomplete, with {} held, so its output was not written; fix what is named "
         "above{}",
         Printable(job.name), Counted(report.held.size(), "file"),
-        job.skip_bad_records ? "" : ", or pass over bad records with `on_bad_record: skip`"));
+        job.skip_bad_records || job.inputs.front().mapper.takes_text
+            ? ""
+            : ", or pass over bad records with `on_bad_record: skip`"));
   }
   if (settings_.json && asked_for) {
     Print(ReportAsJson(report).text() + '\n');

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "runner/engine/updater.h"
+#include "runner/query/view.h"
 
 namespace refold {
 
@@ -21,6 +22,8 @@ class OneShot {
     bool quiet = false;
     bool json = false;
     bool print_rows = true;  // of a job whose output is stdout
+    // Writes an output that is not the one file of a spec.
+    std::function<void(const View&, Monitor&)> publish;
   };
 
   explicit OneShot(Settings settings) : settings_(std::move(settings)) {}

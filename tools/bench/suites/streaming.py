@@ -4,12 +4,13 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from bench.answers import check_answer
 from bench.case import Case
 from bench.jobs import BENCH, CORE
 from bench.process import Timing, timed
-from bench.results import Finding, Measure, Target
+from bench.results import Details, Finding, Measure, Target
 from bench.suites.suite import Suite
 
 SCRIPTS = Measure(
@@ -25,21 +26,32 @@ _MAPPER, _REDUCER = (
 def _run(case: Case) -> Iterator[Finding]:
     folder = case.folder / "streaming"
     piped = case.folder / "pipeline.tsv"
+    pairs = case.folder / "pairs.tsv"
+    mapped = f"find input ! -type d -exec {'zcat' if case.workload.gzip else 'cat'} {{}} + | {_MAPPER}"
 
     def through_refold() -> Timing:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        scripts = ["-mapper", _MAPPER, "-reducer", _REDUCER]
-        return timed([case.settings.refold, "streaming", "-input", case.input, "-output", "out", *scripts], folder)
+        flags = ["-mapper", _MAPPER, "-reducer", _REDUCER, "--threads", str(case.settings.threads)]
+        return timed([case.settings.refold, "streaming", "-input", case.input, "-output", "out", *flags], folder)
+
+    def shell(line: str, stdout: Path | None = None) -> Timing:
+        return timed(["bash", "-o", "pipefail", "-c", line], case.folder, stdout=stdout)
 
     def through_pipeline() -> Timing:
-        cat = "zcat" if case.workload.gzip else "cat"
-        pipeline = f"find input ! -type d -exec {cat} {{}} + | {_MAPPER} | LC_ALL=C sort | {_REDUCER}"
-        return timed(["bash", "-o", "pipefail", "-c", pipeline], case.folder, stdout=piped)
+        return shell(f"{mapped} | LC_ALL=C sort | {_REDUCER}", piped)
 
-    ours, theirs = case.settings.interleave(through_refold, through_pipeline)
+    def scripts_alone() -> Timing:
+        """What no runner can beat: the mapper spread perfectly over the threads, then the one reducer."""
+        reducing = shell(f"{_REDUCER} < {pairs.name}").seconds
+        return Timing(shell(mapped).seconds / case.settings.threads + reducing)
+
+    shell(f"{mapped} | LC_ALL=C sort", pairs)
+    ours, theirs, floor = case.settings.interleave(through_refold, through_pipeline, scripts_alone)
+    pairs.unlink()
     check_answer(case.job, folder / "out/part-00000", piped)
-    yield Finding(SCRIPTS, theirs.seconds / ours.seconds, {"refold s": ours.seconds, "Pipeline s": theirs.seconds})
+    details: Details = {"refold s": ours.seconds, "Pipeline s": theirs.seconds, "Scripts alone s": floor.seconds}
+    yield Finding(SCRIPTS, theirs.seconds / ours.seconds, details)
 
 
 STREAMING = Suite("streaming", "Python word count against cat | mapper | sort | reducer", _run, ["wordcount"])
