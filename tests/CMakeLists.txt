@@ -12,6 +12,17 @@ add_dependencies(refold_tests refold)
 target_link_libraries(refold_tests PRIVATE refold_runner GTest::gmock GTest::gtest_main)
 gtest_discover_tests(refold_tests DISCOVERY_MODE PRE_TEST)
 
+set(example ${PROJECT_SOURCE_DIR}/tools/example)
+add_subdirectory(${example} example)
+refold_compile_settings(anagrams)
+add_test(NAME Library.Example
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exec/check-example $<TARGET_FILE:anagrams> ${example})
+if(TARGET refold_manual)
+  add_test(NAME Packaging.ManualAndCompletion
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exec/check-manual $<TARGET_FILE:refold>
+                   ${PROJECT_BINARY_DIR}/refold.1.gz ${PROJECT_SOURCE_DIR}/tools/packaging/completion.bash)
+endif()
+
 if(REFOLD_FUZZ)
   add_subdirectory(fuzz)
 endif()
