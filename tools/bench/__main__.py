@@ -28,6 +28,7 @@ def _measure(options: argparse.Namespace, seed: int, work: Path) -> Results:
         statistic=options.statistic,
         threads=options.threads,
         memory=options.memory,
+        scale=options.scale,
     )
     jobs = [job for job in JOBS.values() if {job.name, job.group, "all"} & set(options.jobs)]
     suites = [suite for suite in SUITES.values() if {suite.name, "all"} & set(options.suites)]

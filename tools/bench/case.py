@@ -99,8 +99,8 @@ class Case:
         return FileWriter(self.job.streams[0], self.workload, "additions")
 
     def run_peer(self, name: str) -> Timing:
-        self._peer_output(name).unlink(missing_ok=True)
-        timing = PEERS[name](self.job, self.folder, self._peer_output(name), self.settings.threads)
+        self.peer_output(name).unlink(missing_ok=True)
+        timing = PEERS[name](self.job, self.folder, self.peer_output(name), self.settings.threads)
         # Times on an input that has grown would flatter refold's updates.
         if self._files_added == 0 or name not in self._peer_timings:
             self._peer_timings.setdefault(name, []).append(timing)
@@ -127,13 +127,13 @@ class Case:
             peers = [self.faster_peer()[0] if self._peer_timings else self.settings.peers[0]]
             self.run_peer(peers[0])
         for name in peers:
-            check_answer(self.job, self.output, self._peer_output(name))
+            check_answer(self.job, self.output, self.peer_output(name))
         self._verified = True
 
     def state_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.state.rglob("*") if path.is_file())
 
-    def _peer_output(self, name: str) -> Path:
+    def peer_output(self, name: str) -> Path:
         return self.folder / f"{name}.tsv"
 
     def _run_command(self, threads: int | None = None, memory: str | None = None) -> Command:

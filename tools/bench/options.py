@@ -82,6 +82,7 @@ def _add_method(parser: argparse.ArgumentParser) -> None:
     add.add_argument("--repeats", type=_positive, default=3, help="default: %(default)s")
     add.add_argument("--statistic", choices=list(STATISTICS), default="median", help="default: %(default)s")
     add.add_argument("--threads", type=_positive, default=len(os.sched_getaffinity(0)), help="default: all cores")
+    add.add_argument("--scale", type=float, default=1, help="of the daemon's counts and durations (default: 1)")
     add.add_argument("--memory", help="refold's --memory (default: refold's own)")
     add.add_argument(
         "--work",

@@ -19,6 +19,7 @@ class Settings:
     statistic: str
     threads: int
     memory: str | None
+    scale: float = 1  # of the daemon's counts and durations
 
     def summarize(self, timings: Sequence[Timing]) -> Timing:
         """The chosen statistic of the times, with the highest peak."""
