@@ -18,7 +18,11 @@ class NumberLines : public Mapper {
     if (Decimal::Parse(record.text, number, record.decimal_mark)) {
       out.Emit(key_.Clear().AddNumber(number));
     } else {
-      out.Reject(WhyNotANumber(record.text, record.decimal_mark));
+      std::string reason = WhyNotANumber(record.text, record.decimal_mark);
+      // A whole line is never null, so that remedy would not help.
+      if (reason.ends_with("input.null_values"))
+        reason.replace(reason.rfind(';'), reason.size(), "; if it is a title, set input.skip_rows");
+      out.Reject(reason);
     }
   }
 

@@ -4,15 +4,43 @@
 #include "runner/engine/plan.h"
 
 namespace refold {
+namespace {
 
-std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog) {
+// Stands for an earlier job that has yet to be updated.
+class UnknownRows final : public Source {
+ public:
+  explicit UnknownRows(SourceFile job) : job_(std::move(job)) {}
+
+  Listing List(const Catalog& /*catalog*/, InputMark& /*mark*/) override {
+    return {.unreadable = {{"", "the rows that its update changes"}}};
+  }
+  std::optional<FileStat> Stat(const std::string& /*path*/) const override { return {}; }
+  std::unique_ptr<OpenedFile> Open(const std::string& /*path*/) const override { return nullptr; }
+  SourceFile Describe(const std::string& /*path*/) const override { return job_; }
+
+ private:
+  SourceFile job_;
+};
+
+}  // namespace
+
+std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog,
+                                        const std::set<std::filesystem::path>& stale) {
   std::vector<Preview::File> files;
-  const Sources sources = OpenSources(job);
+  Sources sources = OpenSources(job);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (job.inputs[i].upstream && stale.contains(job.inputs[i].upstream->state))
+      sources[i] = std::make_unique<UnknownRows>(sources[i]->Describe(""));
+  }
   const auto path_of = [&](const FileName& name) {
     return sources[name.input]->Describe(name.path).full_path;
   };
   const Plan plan = PlanUpdate(sources, catalog, catalog.head().inputs, std::nullopt);
   for (const PlannedFile& file : plan.files) {
+    if (!file.problem.empty()) {
+      files.push_back({path_of(file.name), file.problem});
+      continue;
+    }
     // Such a file is hashed again, but nearly always found unchanged.
     if (file.same_path != nullptr && file.same_path->state == FileRow::State::kCurrent &&
         file.same_path->stat == file.stat)
@@ -23,16 +51,18 @@ std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog) 
   return files;
 }
 
-Preview PreviewUpdate(const Job& job, bool force_rebuild) {
+Preview PreviewUpdate(const Job& job, bool force_rebuild,
+                      const std::set<std::filesystem::path>& stale) {
   Preview preview{force_rebuild ? "it was asked for" : ""};
   Catalog catalog;
   if (std::shared_ptr<Database> database =
           force_rebuild ? nullptr : StateFolder(job.state).OpenForReading()) {
     catalog = Catalog(Snapshot(std::move(database)));
+    preview.has_results = true;
     preview.rebuild = DescribeDifference(catalog.head().fingerprint, job.fingerprint);
     if (!preview.rebuild.empty()) catalog = Catalog();
   }
-  preview.files = ChangedFiles(job, catalog);
+  preview.files = ChangedFiles(job, catalog, stale);
   if (preview.rebuild.empty()) return preview;
   for (Preview::File& file : preview.files) file.reason = "rebuild";
   return preview;

@@ -24,13 +24,14 @@ class Taker {
     for (int look = 1;; ++look) {
       monitor_.Begin(Monitor::Stage::kScanning, 0);
       const int64_t started = NowNanos();
-      Plan plan =
-          PlanUpdate(sources_, catalog_, marks, look == 1 ? options_.written : std::nullopt);
+      Plan plan = PlanUpdate(sources_, catalog_, marks, look == 1 ? options_.written : std::nullopt,
+                             missed_);
+      missed_.insert(plan.missed.begin(), plan.missed.end());
       scan_nanos_ += NowNanos() - started;
       ReadWhatChanged(plan, database);
       Intake intake = Settle(plan);
-      // A file that moved may now be listed under another name.
-      if (moved_ && look < kMostLooks) continue;
+      // A file that moved, or was missed, may now be listed under another name.
+      if ((moved_ || !plan.missed.empty()) && look < kMostLooks) continue;
       if (grace_ends_at_ == 0 || !options_.wait_out_grace || waited_) return intake;
       WaitOutGrace();
     }
@@ -139,6 +140,7 @@ class Taker {
   Monitor& monitor_;
   std::map<FileName, Known> readings_;
   std::map<SegmentId, BadRecord> failures_;
+  std::set<FileName> missed_;
   MapWork work_;
   int64_t scan_nanos_ = 0;
   bool moved_ = false;

@@ -30,6 +30,7 @@ void Compare(uint32_t input, Listing listing, const Catalog& catalog, Plan& plan
           return path == unreadable.path || IsBelow(path, unreadable.path);
         });
     if (!hidden) plan.removed.push_back(&known->second);
+    if (!hidden && !listing.settled) plan.missed.insert(known->first);
     ++known;
   };
   for (ListedFile& file : listing.files) {
@@ -103,6 +104,17 @@ void FindPredecessors(Plan& plan) {
                 /*only_held=*/true);
 }
 
+// A file that is moved about can elude a listing. It is gone only if it turned up under another
+// name, or has been missed twice.
+void KeepMissedFiles(const std::set<FileName>& missed_before, Plan& plan) {
+  if (plan.missed.empty()) return;
+  for (const FileName& name : missed_before) plan.missed.erase(name);
+  for (const PlannedFile& file : plan.files) {
+    if (file.predecessor != nullptr) plan.missed.erase(file.predecessor->name);
+  }
+  std::erase_if(plan.removed, [&](const FileRow* row) { return plan.missed.contains(row->name); });
+}
+
 bool PlanWritten(const Sources& sources, const Catalog& catalog, std::set<FileName> names,
                  Plan& plan) {
   if (catalog.head().pending > 0) {
@@ -132,7 +144,8 @@ std::string PlannedFile::Reason() const {
 }
 
 Plan PlanUpdate(const Sources& sources, const Catalog& catalog, const std::vector<InputMark>& marks,
-                const std::optional<std::vector<FileName>>& written) {
+                const std::optional<std::vector<FileName>>& written,
+                const std::set<FileName>& missed) {
   Plan plan{.inputs = marks};
   plan.inputs.resize(sources.size());
   if (written && PlanWritten(sources, catalog, {written->begin(), written->end()}, plan))
@@ -142,6 +155,7 @@ Plan PlanUpdate(const Sources& sources, const Catalog& catalog, const std::vecto
     Compare(input, sources[input]->List(catalog, plan.inputs[input]), catalog, plan);
   }
   FindPredecessors(plan);
+  KeepMissedFiles(missed, plan);
   return plan;
 }
 

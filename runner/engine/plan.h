@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,13 +26,17 @@ struct PlannedFile {
 struct Plan {
   std::vector<PlannedFile> files;  // in input order
   std::vector<const FileRow*> removed;
+  // Missing from a listing that never settled, and for the first time. They stay as they are.
+  std::set<FileName> missed;
   std::vector<InputMark> inputs;
   std::vector<std::string> notices;
 };
 
 // Compares the inputs with the catalog. `written`, if given, is the caller's word that only these
 // files were written to and none came or went; where that proves wrong, everything is listed.
+// Files that were `missed` by the look before are gone if they are missing again.
 Plan PlanUpdate(const Sources& sources, const Catalog& catalog, const std::vector<InputMark>& marks,
-                const std::optional<std::vector<FileName>>& written);
+                const std::optional<std::vector<FileName>>& written,
+                const std::set<FileName>& missed = {});
 
 }  // namespace refold

@@ -84,6 +84,11 @@ class Sampler {
       }
       sample_.files += listing.files.size();
       sample_.notices.insert(sample_.notices.end(), listing.notices.begin(), listing.notices.end());
+      for (const UnreadablePath& unreadable : listing.unreadable) {
+        Add({.path = sources[input]->Describe(unreadable.path).full_path,
+             .problem = unreadable.problem},
+            true);
+      }
       for (size_t i = 0; i < listing.files.size() && left_ > 0; ++i) {
         SampleFile(setting, {{input, listing.files[i].path}, listing.files[i].stat});
       }

@@ -37,6 +37,32 @@ class RecordCounter final : public RecordSink {
   uint64_t& records_;
 };
 
+bool StartsWithin(std::string_view part, std::string_view whole) {
+  return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data()) <
+         whole.size();
+}
+
+// `field "bytes": `, for a value that is a field of the record or a part of one.
+std::string NameFieldOf(const Value& value, const Record& record, const FieldList& fields) {
+  for (FieldId id = 0; id < record.fields.size(); ++id) {
+    if (!StartsWithin(value.text, record[id].text)) continue;
+    const FieldRef& field = fields.fields()[id];
+    return fmt::format("field {}: ",
+                       field.number != 0 ? std::to_string(field.number) : Quoted(field.name));
+  }
+  return "";
+}
+
+// For a value that should be a number. It is named if it is one of `fields`.
+std::string WhyBad(const Value& value, const Record& record, const FormatSpec& format,
+                   const FieldList* fields) {
+  const bool may_be_header =
+      record.line == 0 && !format.header && format.type <= FormatSpec::Type::kTsv;
+  return (fields != nullptr ? NameFieldOf(value, record, *fields) : "") +
+         WhyNotANumber(value.text, record.MarkOf(value)) +
+         (may_be_header ? "; if the line is a header, set input.skip_rows: 1" : "");
+}
+
 }  // namespace
 
 SegmentMapper::SegmentMapper(const Job& job, const Limits& limits, const Monitor* monitor)
@@ -181,8 +207,7 @@ void SegmentMapper::Emit(std::string_view key, std::span<const Value> values) {
   if (key.size() > kMaxKeyBytes) [[unlikely]]
     return RejectKey(key.size());
   // Only the segment's own text is known to be padded.
-  if (reinterpret_cast<uintptr_t>(key.data()) - reinterpret_cast<uintptr_t>(text_.data()) >=
-      text_.size()) {
+  if (!StartsWithin(key, text_)) {
     padded_key_.Clear();
     padded_key_.Append(key);
     key = padded_key_.view();
@@ -224,7 +249,9 @@ void SegmentMapper::StageValues(std::span<const Value> values) {
     const Value* bad = collector_.column(column).Stage(
         emit, reader != nullptr ? std::span(&read, 1) : values, *record_);
     if (bad != nullptr) [[unlikely]]
-      return Reject(WhyNotANumber(bad->text, record_->MarkOf(*bad)), {});
+      return Reject(WhyBad(*bad, *record_, job_.inputs[input_number_].format,
+                           reader != nullptr ? &input_->fields : nullptr),
+                    {});
   }
 }
 

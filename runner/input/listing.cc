@@ -57,8 +57,7 @@ Listing ListNamedFile(const Job& job, const Target& target) {
   listing.folders = {""};
   if (!S_ISREG(stat->mode)) {
     listing.unreadable = {
-        {target.file, Printable(path.string()) +
-                          " is not a regular file; save its content to one, and read that"}};
+        {target.file, "it is not a regular file; save its content to one, and read that"}};
   } else if (OwnPath(job.output.path).Is(*folder, target.file, *stat)) {
     listing.covers_output = true;
   } else {

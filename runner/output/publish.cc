@@ -11,8 +11,6 @@
 namespace refold {
 namespace {
 
-bool IsDevice(const std::optional<FileStat>& stat) { return stat && !S_ISREG(stat->mode); }
-
 // Of what is there now.
 std::optional<FileStat> StatOutput(const Job& job) {
   const std::optional<FileStat> stat = StatPath(job.output.path);
@@ -24,26 +22,47 @@ std::optional<FileStat> StatOutput(const Job& job) {
   return stat;
 }
 
-// A device or a pipe must be written to, not replaced.
-void WriteToDevice(const Job& job, const View& view, const Limits& limits, Monitor& monitor) {
-  const File device(job.output.path, O_WRONLY);
-  Export(view, job.output, {}, limits, monitor, [&](std::string_view text) { device.Write(text); });
-}
-
-FileStat ReplaceFile(const Job& job, const View& view, const Limits& limits, Monitor& monitor) {
-  FileReplacement file(job.output.path);
-  Export(view, job.output, {}, limits, monitor, [&](std::string_view text) { file.Append(text); });
-  return file.Commit();
+FileStat ExportToPath(const Job& job, const View& view, const Limits& limits, Monitor& monitor) {
+  return WriteOutput(job.output.path, [&](const TextSink& sink) {
+    Export(view, job.output, {}, limits, monitor, sink);
+  });
 }
 
 }  // namespace
+
+bool IsStream(std::filesystem::path path) {
+  const std::optional<FileStat> stat = StatPath(path);
+  if (stat && !S_ISREG(stat->mode)) return true;
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks; ++links) {
+    const std::filesystem::path folder =
+        std::filesystem::canonical(std::filesystem::absolute(path).parent_path(), error);
+    if (folder.native().starts_with("/proc/")) return true;
+    path = folder / std::filesystem::read_symlink(path, error);
+    if (error) break;
+  }
+  return false;
+}
+
+FileStat WriteOutput(const std::filesystem::path& path,
+                     const std::function<void(const TextSink&)>& write) {
+  if (IsStream(path)) {
+    const File stream(path, O_WRONLY | O_APPEND);
+    write([&](std::string_view text) { stream.Write(text); });
+    return stream.Stat();
+  }
+  FileReplacement file(path);
+  write([&](std::string_view text) { file.Append(text); });
+  return file.Commit();
+}
 
 bool Publish(const Job& job, const View& view, const Limits& limits, Monitor& monitor) {
   const std::filesystem::path& path = job.output.path;
   if (path.empty() || view.head().held > 0) return false;
   const std::optional<FileStat> stat = StatOutput(job);
-  if (IsDevice(stat)) {
-    WriteToDevice(job, view, limits, monitor);
+  if (IsStream(path)) {
+    ExportToPath(job, view, limits, monitor);
     return true;
   }
 
@@ -57,16 +76,15 @@ bool Publish(const Job& job, const View& view, const Limits& limits, Monitor& mo
   // Claims the path first: after a crash, the file must not pass for one of the inputs.
   if (!last || last->path != wanted.path) state.WritePublication({wanted.path}, /*durable=*/true);
 
-  wanted.stat = ReplaceFile(job, view, limits, monitor);
+  wanted.stat = ExportToPath(job, view, limits, monitor);
   state.WritePublication(wanted, /*durable=*/false);
   return true;
 }
 
 void PublishCopy(const Job& job, const View& view, const Limits& limits, Monitor& monitor) {
   if (view.head().held > 0) return;
-  if (IsDevice(StatOutput(job))) return WriteToDevice(job, view, limits, monitor);
-  RefuseOutputAmongInputs(job);
-  ReplaceFile(job, view, limits, monitor);
+  if (StatOutput(job)) RefuseOutputAmongInputs(job);
+  ExportToPath(job, view, limits, monitor);
 }
 
 void RefuseOutputAmongInputs(const Job& job) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "storage/base/text.h"
 
 namespace refold {
@@ -25,7 +27,8 @@ Json ReportAsJson(const UpdateReport& report) {
       .Add("keys_total", report.keys_total)
       .Add("counters", Json::ObjectOf(report.counters))
       .Add("seconds",
-           Json::Raw(fmt::format("{:.4f}", static_cast<double>(report.total_nanos) / 1e9)));
+           Json::Raw(fmt::format("{:.4f}", static_cast<double>(report.total_nanos) / 1e9)))
+      .Add("records_skipped", report.skipped_records);
 }
 
 std::string FormatNanos(int64_t nanos) {
@@ -34,7 +37,13 @@ std::string FormatNanos(int64_t nanos) {
                        : fmt::format("{:.2f} s", millis / 1000);
 }
 
-std::string Summarize(const UpdateReport& report) {
+std::string_view InputUnit(const Job& job) {
+  const bool reads_files =
+      std::ranges::any_of(job.inputs, [](const InputSpec& input) { return !input.upstream; });
+  return reads_files ? "file" : "row range";
+}
+
+std::string Summarize(const UpdateReport& report, std::string_view unit) {
   std::string files;
   for (const auto& [count, what] : {std::pair(report.files.added, "added"),
                                     {report.files.changed, "changed"},
@@ -42,18 +51,18 @@ std::string Summarize(const UpdateReport& report) {
                                     {report.files.held, "held"},
                                     {report.files.unchanged, "unchanged"}}) {
     if (count > 0)
-      files += fmt::format(
-          "{} {}", files.empty() ? Counted(count, "file") : fmt::format(", {}", count), what);
+      files += fmt::format("{} {}",
+                           files.empty() ? Counted(count, unit) : fmt::format(", {}", count), what);
   }
   std::string line = fmt::format(
       "{}: generation {}{}; {}; ", Printable(report.job), report.generation,
       report.is_new_generation ? "" : " is up to date", files.empty() ? "no input files" : files);
   if (report.is_new_generation) {
     line +=
-        fmt::format("mapped {} ({}); reduced {}, of ", FormatBytes(report.bytes_mapped),
+        fmt::format("mapped {} ({}); reduced {}; ", FormatBytes(report.bytes_mapped),
                     Counted(report.records_mapped, "record"), Counted(report.keys_reduced, "key"));
   }
-  line += Counted(report.keys_total, "key");
+  line += Counted(report.keys_total, "key") + " in all";
   if (report.skipped_records > 0)
     line += fmt::format("; {} skipped", Counted(report.skipped_records, "bad record"));
   for (const auto& [name, amount] : report.counters)

@@ -68,8 +68,10 @@ OutputSpec ParseOutput(const Options& output, const Options& destination,
   const Options& path = destination.present() ? destination : options["path"];
 
   OutputSpec spec;
-  spec.to_stdout = path.Text("") == "-";
+  spec.to_stdout = path.Text("") == "-" || path.Text("") == "/dev/stdout";
   if (path.present() && !spec.to_stdout) spec.path = ResolvePath(path, folder);
+  if (std::error_code ignored; std::filesystem::is_directory(spec.path, ignored))
+    path.Fail("the output " + Printable(spec.path.string()) + " is a folder; name a file in it");
   spec.format = options["format"].present()
                     ? ParseFormatName(options["format"])
                     : FormatOfFile((spec.to_stdout ? options["path"] : path).Text(""));
@@ -92,7 +94,8 @@ OutputSpec QueryOutput(const Job& job, const QueryShape& shape) {
                   .escape_formulas = job.output.escape_formulas,
                   .decimals = job.output.decimals,
                   .limit = shape.limit};
-  if (shape.format) spec.format = ParseFormatName(Options::Scalar(*shape.format, "--format"));
+  spec.format = shape.format ? ParseFormatName(Options::Scalar(*shape.format, "--format"))
+                             : FormatOfFile(shape.file.value_or(""));
   spec.header = spec.format == Format::kCsv;
   for (const std::string& columns : shape.sort_by) {
     AddSortKeys(Options::Scalar(columns, "--sort-by"), job.reducer.header, spec.sort_by);

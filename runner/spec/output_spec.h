@@ -20,6 +20,7 @@ struct QueryShape {
   std::vector<std::string> sort_by;  // each is a column, or several with commas: "-count,key"
   std::optional<std::string> format;
   std::optional<uint64_t> limit;
+  std::optional<std::string> file;  // its extension picks the default format
 };
 
 // Every row, in key order, as tsv on stdout, unless `shape` says otherwise. Of the job's own output

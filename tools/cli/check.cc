@@ -2,7 +2,7 @@
 
 #include "runner/engine/sample.h"
 #include "runner/engine/source.h"
-#include "runner/output/json.h"
+#include "runner/output/report.h"
 #include "storage/base/text.h"
 #include "tools/cli/job_flags.h"
 #include "tools/cli/terminal.h"
@@ -23,9 +23,9 @@ std::string Shown(const std::vector<SampledValue>& values) {
 }
 
 std::string AsText(const SampledRecord& record) {
-  std::string text =
-      AtPlace({.full_path = record.path}, record.line, record.line > 0 ? Quoted(record.text) : "") +
-      '\n';
+  std::string text = FromHere(AtPlace({.full_path = record.path}, record.line,
+                                      record.line > 0 ? Quoted(record.text) : "")) +
+                     '\n';
   if (!record.problem.empty()) return text + "    bad: " + record.problem + '\n';
   if (record.emits.empty()) return text + "    nothing emitted\n";
   for (size_t i = 0; i < std::min(record.emits.size(), kMostEmitsShown); ++i) {
@@ -80,7 +80,7 @@ class CheckCommand final : public Command {
       columns += (columns.empty() ? "" : ", ") + Printable(name);
     Tell(fmt::format("{}: the spec is valid{}; {}; result columns: {}", Printable(job->name),
                      sample.would_hold ? ", but a file above would be held" : "",
-                     Counted(sample.files, "input file"), columns));
+                     Counted(sample.files, "input " + std::string(InputUnit(*job))), columns));
     return sample.would_hold ? 1 : 0;
   }
 

@@ -16,6 +16,25 @@ class HelpFormatter final : public CLI::Formatter {
   }
 };
 
+// An unknown flag comes first: what CLI11 misses is often only its consequence.
+std::string DescribeMistake(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const CLI::App& command = chosen.empty() ? app : *chosen.front();
+  for (const std::string& word : app.remaining(/*recurse=*/true)) {
+    if (!word.starts_with('-') || word == "--") continue;
+    if (!word.starts_with("--"))
+      return "unknown flag " + Quoted(word) + "; if it is not a flag, put -- before it";
+    std::vector<std::string> flags;
+    for (const CLI::Option* option : command.get_options()) {
+      for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+    }
+    const std::string flag = word.substr(0, word.find('='));
+    return "unknown flag " + Quoted(flag) + Suggestion(flag, flags);
+  }
+  return Printable(error.what()) + "; see `refold " +
+         (chosen.empty() ? "" : command.get_name() + ' ') + "--help`";
+}
+
 }  // namespace
 
 void Flags::Describe(const std::string& summary, const std::string& example,
@@ -113,7 +132,8 @@ int Dispatch(const std::vector<NamedCommand>& commands, int argc, char** argv) {
     // CLI11 takes them from the back.
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    if (error.get_exit_code() == 0) return app.exit(error);
+    throw Error(DescribeMistake(app, error), Error::Kind::kUsage);
   }
   for (const NamedCommand& named : commands) {
     if (app.got_subcommand(named.name)) return named.command->Run();

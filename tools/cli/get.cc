@@ -10,7 +10,8 @@ class GetCommand final : public Command {
   void Declare(Flags& flags) override {
     flags.Describe("Print the result rows of one key", "refold get configs/wordcount.yaml river");
     flags.Argument("SPEC", spec_, "The job's YAML file");
-    flags.Argument("KEY", key_, "One argument per key part; fewer give all keys that start so");
+    flags.Argument("KEY", key_,
+                   "One argument per key part; fewer give all keys that start so. \"\" is null");
     flags.Option("--format", "FORMAT", shape_.format, "tsv (default), csv or jsonl");
     flags.Switch("--json", json_, "The same as --format jsonl");
     job_flags_.Declare(flags);
@@ -18,6 +19,7 @@ class GetCommand final : public Command {
 
   int Run() override {
     if (json_) shape_.format = "jsonl";
+    shape_.file = job_flags_.overrides.output;
     const std::shared_ptr<const View> view = job_flags_.OpenView(spec_);
     bool found = false;
     job_flags_.WithOutput(view->job(), [&](const TextSink& sink) {

@@ -46,11 +46,9 @@ int JobFlags::KeyNotFound(const std::vector<std::string>& key) const {
 void JobFlags::WithOutput(
     const Job& job,
     const std::function<void(const std::function<void(std::string_view)>&)>& write) const {
-  if (!overrides.output || *overrides.output == "-") return write(Print);
+  if (!overrides.output || job.output.to_stdout) return write(Print);
   RefuseOutputAmongInputs(job);
-  FileReplacement file(*overrides.output);
-  write([&](std::string_view text) { file.Append(text); });
-  file.Commit();
+  WriteOutput(job.output.path, write);
 }
 
 }  // namespace refold

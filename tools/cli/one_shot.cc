@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "runner/daemon/catch_up.h"
+#include "runner/engine/chain.h"
 #include "runner/output/publish.h"
 #include "runner/output/report.h"
 #include "storage/base/text.h"
@@ -10,6 +14,16 @@
 #include "tools/cli/terminal.h"
 
 namespace refold {
+namespace {
+
+// "path:line: cause", where a problem with a whole file has no line.
+bool NamesALine(std::string_view problem) {
+  const std::string_view place = problem.substr(0, problem.find(": "));
+  const size_t colon = place.find_last_not_of("0123456789");
+  return colon != std::string_view::npos && place[colon] == ':';
+}
+
+}  // namespace
 
 std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, const Monitor& monitor,
                                      const std::function<bool()>& ask_daemon) {
@@ -24,11 +38,27 @@ std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, cons
   }
 }
 
-int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
+int OneShot::RunAll(const std::vector<std::shared_ptr<const Job>>& jobs) {
   int status = 0;
-  for (const InputSpec& input : job->inputs) {
-    if (input.upstream) status = std::max(status, Run(input.upstream, /*asked_for=*/false));
+  std::set<std::filesystem::path> updated;  // by state
+  for (const ChainedJob& next : InUpdateOrder(jobs)) {
+    status = std::max(
+        status, ReportingErrors([&] {
+          for (const InputSpec& input : next.job->inputs) {
+            if (!input.upstream || updated.contains(input.upstream->state)) continue;
+            throw Error(fmt::format("{} was left as it is, since its input {} failed",
+                                    Printable(next.job->name), Printable(input.upstream->name)));
+          }
+          const int outcome = Run(next.job, next.asked_for);
+          updated.insert(next.job->state);
+          return outcome;
+        }));
+    if (monitor_.stop && status != 0) break;
   }
+  return status;
+}
+
+int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   const StopOnSignal stop_on_signal(monitor_);
   monitor_.CheckStop();
   const bool rebuild = settings_.rebuild && asked_for;
@@ -52,7 +82,7 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   report.total_nanos = NowNanos() - started;
   Report(*job, report, asked_for);
   if (store) store->Maintenance()();
-  return report.held.empty() ? status : 1;
+  return report.held.empty() ? 0 : 1;
 }
 
 UpdateReport OneShot::UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
@@ -77,15 +107,16 @@ void OneShot::Report(const Job& job, const UpdateReport& report, bool asked_for)
     Tell(fmt::format(
         "refold: {} is incomplete, with {} held, so its output was not written; fix what is named "
         "above{}",
-        Printable(job.name), Counted(report.held.size(), "file"),
-        job.skip_bad_records || job.inputs.front().mapper.takes_text
-            ? ""
-            : ", or pass over bad records with `on_bad_record: skip`"));
+        Printable(job.name), Counted(report.held.size(), InputUnit(job)),
+        !job.skip_bad_records && !job.inputs.front().mapper.takes_text &&
+                std::ranges::any_of(report.held, NamesALine)
+            ? ", or pass over bad records with `on_bad_record: skip`"
+            : ""));
   }
   if (settings_.json && asked_for) {
     Print(ReportAsJson(report).text() + '\n');
   } else if (!settings_.quiet) {
-    Tell(Summarize(report));
+    Tell(Summarize(report, InputUnit(job)));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "runner/engine/updater.h"
 #include "runner/query/view.h"
@@ -28,8 +29,10 @@ class OneShot {
 
   explicit OneShot(Settings settings) : settings_(std::move(settings)) {}
 
-  // Updates the jobs that it reads first. Returns the exit status.
-  int Run(const std::shared_ptr<const Job>& job) { return Run(job, /*asked_for=*/true); }
+  // Updates each job once, after those that it reads. One that fails stops only its readers.
+  // Returns the exit status.
+  int RunAll(const std::vector<std::shared_ptr<const Job>>& jobs);
+  int Run(const std::shared_ptr<const Job>& job) { return RunAll({job}); }
 
  private:
   int Run(const std::shared_ptr<const Job>& job, bool asked_for);

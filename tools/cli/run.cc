@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "runner/engine/chain.h"
 #include "runner/engine/dry_run.h"
 #include "runner/output/report.h"
 #include "storage/base/text.h"
@@ -28,26 +29,51 @@ class RunCommand final : public Command {
       throw Error("--state and --output name one job's files; run one spec at a time with them",
                   Error::Kind::kUsage);
     }
-    std::vector<std::shared_ptr<const Job>> jobs;
-    jobs.reserve(specs_.size());
-    for (const std::string& spec : specs_) jobs.push_back(job_flags_.Load(spec));
+    const std::vector<std::shared_ptr<const Job>> jobs = LoadAll();
+    if (jobs.size() < specs_.size()) {
+      if (!jobs.empty()) Tell("refold: no job was run");
+      return 2;
+    }
+    if (dry_run_) return DryRun(jobs);
     // A report takes the place of rows that would go to stdout only by default.
     OneShot one_shot({.limits = job_flags_.limits(),
                       .rebuild = rebuild_,
                       .quiet = job_flags_.quiet,
                       .json = json_,
                       .print_rows = !json_ || overrides.output.has_value()});
+    return one_shot.RunAll(jobs);
+  }
+
+ private:
+  // Tells what is wrong with each spec that it leaves out.
+  std::vector<std::shared_ptr<const Job>> LoadAll() const {
+    std::vector<std::shared_ptr<const Job>> jobs;
+    for (const std::string& spec : specs_) {
+      ReportingErrors([&] {
+        jobs.push_back(job_flags_.Load(spec));
+        return 0;
+      });
+    }
+    return jobs;
+  }
+
+  int DryRun(const std::vector<std::shared_ptr<const Job>>& jobs) const {
     int status = 0;
-    for (const std::shared_ptr<const Job>& job : jobs) {
-      status = std::max(
-          status, ReportingErrors([&] { return dry_run_ ? DryRun(*job) : one_shot.Run(job); }));
+    std::set<std::filesystem::path> stale;
+    for (const ChainedJob& next : InUpdateOrder(jobs)) {
+      stale.insert(next.job->state);
+      status = std::max(status, ReportingErrors([&] {
+                          const Preview preview =
+                              PreviewUpdate(*next.job, rebuild_ && next.asked_for, stale);
+                          if (preview.is_up_to_date()) stale.erase(next.job->state);
+                          Show(*next.job, preview);
+                          return 0;
+                        }));
     }
     return status;
   }
 
- private:
-  int DryRun(const Job& job) const {
-    const Preview preview = PreviewUpdate(job, rebuild_);
+  void Show(const Job& job, const Preview& preview) const {
     if (json_) {
       Json files = Json::Array();
       for (const Preview::File& file : preview.files)
@@ -55,14 +81,13 @@ class RunCommand final : public Command {
       const Json rebuild = preview.rebuild.empty() ? Json() : Json(preview.rebuild);
       Print(Json::Object().Add("job", job.name).Add("rebuild", rebuild).Add("files", files).text() +
             '\n');
-      return 0;
+      return;
     }
     if (!preview.rebuild.empty())
       Print(fmt::format("{}: would be rebuilt: {}\n", Printable(job.name), preview.rebuild));
     for (const Preview::File& file : preview.files)
-      Print(fmt::format("{}: {}\n", Printable(file.path), file.reason));
+      Print(fmt::format("{}: {}\n", FromHere(Printable(file.path)), file.reason));
     if (preview.files.empty()) Print(fmt::format("{}: nothing to map\n", Printable(job.name)));
-    return 0;
   }
 
   std::vector<std::string> specs_;

@@ -23,6 +23,7 @@ class ScanCommand final : public Command {
 
   int Run() override {
     if (json_) shape_.format = "jsonl";
+    shape_.file = job_flags_.overrides.output;
     const std::shared_ptr<const View> view = job_flags_.OpenView(spec_);
     const Job& job = view->job();
     Monitor monitor;

@@ -40,8 +40,23 @@ void Print(std::string_view text) {
   is_terminal ? standard_output.Write(PrintableRows(text)) : standard_output.Write(text);
 }
 
+std::string FromHere(std::string_view message) {
+  std::error_code ignored;
+  const std::string here = Printable(std::filesystem::current_path(ignored).string()) + '/';
+  if (here.size() == 1) return std::string(message);
+  std::string shown;
+  for (bool quoted = false; !message.empty(); message.remove_prefix(1)) {
+    const bool starts_word = shown.empty() || shown.back() == ' ';
+    if (!quoted && starts_word && message.size() > here.size() && message.starts_with(here))
+      message.remove_prefix(here.size());
+    quoted = quoted != (message.front() == '"');
+    shown += message.front();
+  }
+  return shown;
+}
+
 void Tell(std::string_view line) {
-  const std::string text = std::string(line) + '\n';
+  const std::string text = FromHere(line) + '\n';
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 

@@ -12,7 +12,11 @@ namespace refold {
 // Writes results to stdout. On a terminal, control characters in them become escapes.
 void Print(std::string_view text);
 
-// Writes a line to stderr.
+// Makes the paths in a message relative where they lie below the working directory. Messages are
+// made and stored with whole paths, which hold wherever they are read. Quoted text is left alone.
+std::string FromHere(std::string_view message);
+
+// Writes a line to stderr, as seen FromHere.
 void Tell(std::string_view line);
 // "refold: KIND: line" for the first few, then how many more there are.
 void TellSome(std::string_view kind, std::span<const std::string> lines);
