@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "runner/query/result_cursor.h"
-#include "tests/support/history.h"
+#include "tests/support/model.h"
 #include "tests/support/workspace.h"
 
 namespace refold {
@@ -35,6 +35,13 @@ void ExpectFeedLeadsTo(const View& view, const UpdateReport& report, Results fol
   EXPECT_EQ(followed, results);
 }
 
+Counters CountsOf(const UpdateReport& report) {
+  Counters counts = report.counters;
+  if (report.skipped_records > 0)
+    counts[ModelJob::kSkipped] = static_cast<int64_t>(report.skipped_records);
+  return counts;
+}
+
 void CheckHistory(const ModelJob& job, uint64_t seed) {
   Workspace workspace(job.spec);
   workspace.options.limits = TinyLimits();
@@ -48,6 +55,9 @@ void CheckHistory(const ModelJob& job, uint64_t seed) {
     const UpdateReport report = workspace.Run();
     ASSERT_EQ(report.held, std::vector<std::string>());
     ASSERT_EQ(workspace.Read("out.tsv"), history.Answer());
+    if (job.counters_of) {
+      ASSERT_EQ(CountsOf(report), history.Counts());
+    }
 
     const std::shared_ptr<const View> view = View::Open(workspace.Load());
     Results results = ReadResults(*view);
@@ -62,14 +72,16 @@ class RandomHistory : public testing::TestWithParam<size_t> {};
 
 // REFOLD_SEEDS=N tries more.
 TEST_P(RandomHistory, EndsInWhatANaiveModelGives) {
-  const char* wanted = std::getenv("REFOLD_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  const uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : 2;
+  const char* wanted = std::getenv("REFOLD_SEEDS");                // NOLINT(concurrency-mt-unsafe)
+  const uint64_t usual = GetParam() < ModelJobs().size() ? 2 : 1;  // the later jobs are slower
+  const uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : usual;
   for (uint64_t seed = 0; seed < seeds && !HasFailure(); ++seed)
-    CheckHistory(ModelJobs()[GetParam()], 1000 * GetParam() + seed);
+    CheckHistory(model::EveryJob()[GetParam()], 1000 * GetParam() + seed);
 }
 
-INSTANTIATE_TEST_SUITE_P(EveryJob, RandomHistory, testing::Range<size_t>(0, ModelJobs().size()),
-                         [](const auto& test) { return ModelJobs()[test.param].name; });
+INSTANTIATE_TEST_SUITE_P(EveryJob, RandomHistory,
+                         testing::Range<size_t>(0, model::EveryJob().size()),
+                         [](const auto& test) { return model::EveryJob()[test.param].name; });
 
 }  // namespace
 }  // namespace refold

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "runner/engine/plan.h"
 #include "tests/support/archives.h"
 #include "tests/support/workspace.h"
 
@@ -121,6 +122,47 @@ TEST(MissingRoot, HoldsTheJob) {
   workspace.Rename("in", "away");
   EXPECT_THAT([&] { workspace.Run(); }, ThrowsMessage<Error>(HasSubstr("is missing")));
   EXPECT_EQ(workspace.Output(), "one\t1\n");
+}
+
+// Real files, in folders that are said never to stand still.
+class RestlessSource final : public Source {
+ public:
+  explicit RestlessSource(const Job& job) : files_(std::move(OpenSources(job).front())) {}
+
+  Listing List(const Catalog& catalog, InputMark& mark) override {
+    Listing listing = files_->List(catalog, mark);
+    listing.settled = false;
+    return listing;
+  }
+  std::optional<FileStat> Stat(const std::string& path) const override {
+    return files_->Stat(path);
+  }
+  std::unique_ptr<OpenedFile> Open(const std::string& path) const override {
+    return files_->Open(path);
+  }
+  SourceFile Describe(const std::string& path) const override { return files_->Describe(path); }
+
+ private:
+  std::unique_ptr<Source> files_;
+};
+
+TEST(UnsettledListing, DeletesAFileOnlyOnceItIsMissedAgainOrFoundElsewhere) {
+  const Workspace workspace;
+  workspace.Write("in/missed", "one\n");
+  workspace.Write("in/renamed", "two\n");
+  workspace.Run();
+  workspace.Remove("in/missed");
+  workspace.Rename("in/renamed", "in/z");
+  const std::shared_ptr<const View> view = View::Open(workspace.Load());
+  const Catalog catalog(view->snapshot());
+  Sources sources;
+  sources.push_back(std::make_unique<RestlessSource>(view->job()));
+
+  const Plan first = PlanUpdate(sources, catalog, catalog.head().inputs, std::nullopt);
+  EXPECT_THAT(first.removed, ElementsAre(catalog.FindFile({0, "renamed"})));
+  const Plan second = PlanUpdate(sources, catalog, first.inputs, std::nullopt, first.missed);
+  EXPECT_EQ(second.removed.size(), 2);
+  EXPECT_THAT(second.missed, IsEmpty());
 }
 
 TEST(ChangedSpec, RebuildsAndLeavesTheOldResultReadableUntilThen) {

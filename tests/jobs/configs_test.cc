@@ -3,7 +3,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cstdio>
 #include <map>
+#include <sstream>
 
 #include "storage/base/hash.h"
 #include "tests/support/workspace.h"
@@ -71,12 +74,7 @@ TEST_F(ConfigsTest, EachWritesTheRightOutputForItsSample) {
   for (const auto& [spec, output] : expected) {
     SCOPED_TRACE(spec);
     const std::shared_ptr<const Job> job = workspace_.Load(spec);
-    std::vector<std::string> arguments = {"run", spec};
-    if (job->inputs.front().upstream) {  // read from the file that the join has written
-      arguments.insert(arguments.end(), {"--set", "input={path: out/orders.csv, format: csv}",
-                                         "--output", job->output.path});
-    }
-    EXPECT_EQ(Print(arguments), "");
+    EXPECT_EQ(Print({"run", spec}), "");
     EXPECT_EQ(workspace_.Read(job->output.path.string()), output);
   }
   for (const std::string& spec : specs_)
@@ -93,7 +91,89 @@ TEST_F(ConfigsTest, AnOverrideNeitherReadsNorChangesTheSpecsOwnOutput) {
   EXPECT_EQ(workspace_.Run().bytes_mapped, 0);
 }
 
-// The digests are those of DuckDB 1.5's answers to the same questions.
+std::vector<std::string> Split(const std::string& text, char delimiter) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, delimiter);) parts.push_back(part);
+  return parts;
+}
+
+// See tests/data/hadoop-answers/README.md.
+class HadoopTest : public ConfigsTest {
+ protected:
+  struct Answers {
+    std::string ours;
+    std::string hadoops;
+  };
+
+  // Compares the counters itself.
+  Answers RunBoth(const std::string& job, std::vector<std::string> arguments = {}) const {
+    const fs::path data = kSource / "tests/data/hadoop-answers" / job;
+    std::string counters;
+    if (const fs::path file = data / "hadoop-counters.txt"; fs::exists(file)) {
+      for (const std::string& line : Split(workspace_.Read(file.string()), '\n'))
+        counters +=
+            (counters.empty() ? "\"" : ",\"") + Split(line, '=')[0] + "\":" + Split(line, '=')[1];
+    }
+    arguments.insert(arguments.begin(), {"run", job + ".yaml", "--input", data / "input",
+                                         "--output", "ours", "--json"});
+    EXPECT_THAT(Print(arguments), testing::HasSubstr("\"counters\":{" + counters + "}")) << job;
+    return {workspace_.Read("ours"), workspace_.Read((data / "hadoop-output.txt").string())};
+  }
+
+  // Rows end in a number, after `separator`.
+  static void ExpectNear(const std::vector<std::string>& ours,
+                         const std::vector<std::string>& hadoops, char separator) {
+    ASSERT_EQ(ours.size(), hadoops.size());
+    for (size_t i = 0; i < ours.size(); ++i) {
+      const size_t number = hadoops[i].rfind(separator) + 1;
+      ASSERT_EQ(ours[i].substr(0, number), hadoops[i].substr(0, number));
+      const double expected = std::stod(hadoops[i].substr(number));
+      EXPECT_NEAR(std::stod(ours[i].substr(number)), expected, 1e-5 * std::abs(expected))
+          << ours[i];
+    }
+  }
+
+  static std::vector<std::string> Sorted(std::vector<std::string> items) {
+    std::ranges::sort(items);
+    return items;
+  }
+};
+
+TEST_F(HadoopTest, WordCountAndSort) {
+  for (const char* job : {"wordcount", "sort"}) {
+    const Answers answers = RunBoth(job);
+    EXPECT_EQ(answers.ours, answers.hadoops);
+  }
+}
+
+TEST_F(HadoopTest, Callers) {
+  const auto rows = [](const std::string& text) {
+    std::vector<std::pair<std::string, std::vector<std::string>>> all;
+    for (const std::string& row : Split(text, '\n'))
+      all.emplace_back(Split(row, '\t').at(0), Sorted(Split(Split(row, '\t').at(1), '|')));
+    return all;
+  };
+  const Answers answers = RunBoth("callers");
+  EXPECT_EQ(rows(answers.ours), rows(answers.hadoops));
+  EXPECT_EQ(answers.ours.size(), answers.hadoops.size());
+}
+
+TEST_F(HadoopTest, Dedupe) {
+  const Answers answers = RunBoth("dedupe");
+  std::string with_tabs;
+  for (const std::string& row : Split(answers.ours, '\n')) with_tabs += row + "\t\n";
+  EXPECT_EQ(with_tabs, answers.hadoops);
+}
+
+TEST_F(HadoopTest, AverageAndDwellTime) {
+  const Answers means = RunBoth("average");
+  ExpectNear(Split(means.ours, '\n'), Split(means.hadoops, '\n'), '\t');
+  const Answers stays = RunBoth("dwell", {"--set", "mapper.date=2012-09-12"});
+  ExpectNear(Sorted(Split(stays.ours, '\n')), Sorted(Split(stays.hadoops, '\n')), '|');
+}
+
+// Unless they say otherwise, the digests are those of DuckDB 1.5's answers to the same questions.
 class RealDataTest : public ConfigsTest {
  protected:
   void SetUp() override {
@@ -105,6 +185,18 @@ class RealDataTest : public ConfigsTest {
     return DigestOf(Print({"run", spec, "--input", input})).Hex();
   }
 };
+
+TEST_F(RealDataTest, TheBookHasTheWordCountsOfHadoop) {
+  Print({"run", "wordcount.yaml", "--input", "data/prose/pride-and-prejudice.txt", "--output",
+         "book"});
+  const std::string command = "sha256sum '" + (workspace_ / "book").string() + "'";
+  FILE* const sum = popen(command.c_str(), "r");
+  ASSERT_NE(sum, nullptr);
+  std::string digest(64, ' ');
+  digest.resize(std::fread(digest.data(), 1, digest.size(), sum));
+  pclose(sum);
+  EXPECT_EQ(digest, "b725ed18944a85645f5c1d4116481977b31cac77e7a03e6018b21088eb1d2544");
+}
 
 TEST_F(RealDataTest, AccessLogReportAndTopPages) {
   EXPECT_EQ(DigestOfRun("access-log.yaml", "data/logs/access.log"),
@@ -130,11 +222,9 @@ TEST_F(RealDataTest, NavaidsPerCountryName) {
 input:
 - {path: data/csv/navaids.csv, format: csv, mapper: {type: fields, key: iso_country, value: id}}
 - {path: data/csv/countries.csv, format: csv, mapper: {type: fields, key: code, value: name}}
-reducer: join
-output: joined.csv)");
-  Print({"run", "joined.yaml"});
+reducer: join)");
   workspace_.Write("job.yaml", R"(
-input: {path: joined.csv, format: csv}
+input: {job: joined.yaml}
 mapper: {type: fields, key: name}
 reducer: {type: aggregate, columns: [count]})");
   EXPECT_EQ(DigestOf(Print({"run", "job.yaml", "--output", "-"})).Hex(),

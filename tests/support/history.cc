@@ -4,6 +4,7 @@
 
 #include "runner/input/text_stream.h"
 #include "tests/support/archives.h"
+#include "tests/support/model.h"
 
 namespace refold {
 namespace {
@@ -42,6 +43,8 @@ std::string History::Bytes(const Text& text) const {
     bytes += line.record;
     if (text.last_has_ending || &line != &text.lines.back()) bytes += line.ending;
   }
+  for (const auto& [character, encoded] : job_.encoding)
+    bytes = model::Replaced(std::move(bytes), character, encoded);
   return bytes;
 }
 
@@ -120,6 +123,17 @@ std::string History::Answer() const {
     }
   }
   return job_.answer(records);
+}
+
+std::map<std::string, int64_t, std::less<>> History::Counts() const {
+  std::map<std::string, int64_t, std::less<>> counts;
+  for (const auto& [name, text] : files_) {
+    for (const Line& line : text.lines) {
+      if (line.record.empty()) continue;
+      for (const std::string& counter : job_.counters_of(line.record)) ++counts[counter];
+    }
+  }
+  return counts;
 }
 
 }  // namespace refold

@@ -32,6 +32,9 @@ using Records = std::map<std::string, std::vector<std::string>>;
 
 // A job, a way to make input for it, and its answer worked out naively.
 struct ModelJob {
+  // Stands among the counters for the number of bad records.
+  static constexpr const char* kSkipped = "(skipped)";
+
   std::string name;
   std::string spec;  // reads in/
   // A record without its ending, for a file whose name starts with `kind`.
@@ -40,9 +43,12 @@ struct ModelJob {
   std::vector<std::string> kinds = {"f"};
   std::map<std::string, std::string> headers;      // by kind, with their endings
   std::map<std::string, std::string> other_specs;  // by file name
+  std::map<std::string, std::string> encoding;     // the bytes of characters, where not UTF-8
+  // The counters that a record adds one to. Null if they are not modelled.
+  std::function<std::vector<std::string>(const std::string& record)> counters_of;
 };
 
-// Every built-in mapper, reducer and format.
+// Jobs over plain text, each with one input and one state. model.h has more.
 std::vector<ModelJob> ModelJobs();
 
 // Does to the files in a folder's in/ what people and programs do, at random.
@@ -53,6 +59,7 @@ class History {
   // Returns what it did.
   std::string Step();
   std::string Answer() const;
+  std::map<std::string, int64_t, std::less<>> Counts() const;
 
  private:
   struct Line {

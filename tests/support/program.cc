@@ -23,7 +23,7 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
 }  // namespace
 
 Program::Program(const std::filesystem::path& folder, const std::vector<std::string>& arguments,
-                 const std::vector<std::string>& environment)
+                 const std::vector<std::string>& environment, const File* terminal)
     : out_(File::Temporary(std::filesystem::temp_directory_path())),
       err_(File::Temporary(std::filesystem::temp_directory_path())) {
   std::vector<std::string> words = {REFOLD_PROGRAM};
@@ -36,7 +36,8 @@ Program::Program(const std::filesystem::path& folder, const std::vector<std::str
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, out_.fd(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err_.fd(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, (terminal != nullptr ? *terminal : err_).fd(),
+                                   STDERR_FILENO);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   const int code = posix_spawn(&pid_, REFOLD_PROGRAM, &actions, nullptr, Pointers(words).data(),
                                Pointers(variables).data());

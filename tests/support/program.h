@@ -19,9 +19,9 @@ struct Outcome {
 // The real refold, as a child process. It is killed if it is still running at the end.
 class Program {
  public:
-  // `environment` holds "NAME=value" entries to add.
+  // `environment` holds "NAME=value" entries to add. A `terminal` takes the place of its stderr.
   Program(const std::filesystem::path& folder, const std::vector<std::string>& arguments,
-          const std::vector<std::string>& environment = {});
+          const std::vector<std::string>& environment = {}, const File* terminal = nullptr);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();

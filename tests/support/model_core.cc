@@ -1,14 +1,14 @@
+// Models of the six core jobs and their close kin.
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <sstream>
 
-#include "tests/support/history.h"
+#include "tests/support/model.h"
 
-// The models use none of refold's own code. Their numbers are whole hundredths.
-namespace refold {
+namespace refold::model {
 namespace {
 
 using Fields = std::vector<std::string>;
@@ -20,36 +20,11 @@ Fields Split(const std::string& text, char delimiter) {
   return fields;
 }
 
-std::string Word(Random& random) {
-  if (random.OneIn(3)) return "hot";
-  if (random.OneIn(10))
-    return random.Pick({"名字", "a-long-prefix-that-many-keys-share/", "é", "\x01"}) +
-           std::to_string(random.Below(5));
-  return "w" + std::to_string(random.Below(random.OneIn(2) ? 8 : 150));
-}
-
-std::string Number(Random& random) {
-  return fmt::format("{}{}.{:02}", random.Pick({"", "", "-"}),
-                     random.Below(random.OneIn(2) ? 4 : 900),
-                     random.Below(4) * 25 + random.Below(2));
-}
+std::string Number(Random& random) { return WriteHundredths(Amount(random)); }
 
 int64_t Hundredths(std::string number) {
   std::erase(number, '.');
   return std::stoll(number);
-}
-
-std::string PrintHundredths(int64_t hundredths) {
-  std::string text = fmt::format("{}{}.{:02}", hundredths < 0 ? "-" : "",
-                                 std::abs(hundredths) / 100, std::abs(hundredths) % 100);
-  text.erase(text.find_last_not_of('0') + 1);
-  return text.ends_with('.') ? text.substr(0, text.size() - 1) : text;
-}
-
-std::string PrintRatio(int64_t over, int64_t under) {
-  const std::string text =
-      fmt::format("{}", static_cast<double>(over) / static_cast<double>(under));
-  return text.find('.') == std::string::npos ? text + ".0" : text;
 }
 
 // Groups field 2 by field 1, in input order, and prints a row per group.
@@ -156,9 +131,7 @@ std::string Spec(std::string_view mapper, std::string_view reducer) {
   return fmt::format("input: in\nmapper: {}\nreducer: {}\noutput: out.tsv\n", mapper, reducer);
 }
 
-}  // namespace
-
-std::vector<ModelJob> ModelJobs() {
+std::vector<ModelJob> CoreJobs() {
   const auto words = [](Random& random, const std::string&) {
     return Word(random) + ' ' + Word(random);
   };
@@ -196,4 +169,7 @@ std::vector<ModelJob> ModelJobs() {
   };
 }
 
-}  // namespace refold
+}  // namespace
+}  // namespace refold::model
+
+std::vector<refold::ModelJob> refold::ModelJobs() { return model::CoreJobs(); }
