@@ -75,7 +75,11 @@ std::shared_ptr<const Job> ReviveJob(std::string_view definition, const Fingerpr
   }
   // Rows that are made as they are read need the very reducer whose columns were stored.
   if (!job->reducer.store_rows && !SameReducer(stored, job->fingerprint)) throw Error(remedy);
-  return job;
+  // The rows are of then, but they go where they are asked for now.
+  auto revived = std::make_shared<Job>(*job);
+  revived->output.path = current.output.path;
+  revived->output.to_stdout = current.output.to_stdout;
+  return revived;
 }
 
 }  // namespace refold

@@ -158,6 +158,14 @@ TEST_F(Commands, ScanTakesEachFlag) {
   EXPECT_EQ(Read("part.csv"), "key,count\nplum,2\n");
 }
 
+TEST_F(Commands, ScanHeedsItsOutputAfterTheSpecHasChanged) {
+  Print("run job.yaml");
+  Write("job.yaml", "input: in\nmapper: lines\nreducer: count\n");
+  Print("scan job.yaml --prefix pl --output part.tsv");
+  EXPECT_EQ(Read("part.tsv"), "plum\t2\n");
+  EXPECT_EQ(Try("scan job.yaml --output in/a.txt").status, 2);
+}
+
 TEST_F(Commands, RankHasPositionsOnExportAndOccurrencesInGet) {
   Write("job.yaml", "input: in\nmapper: {type: lines, as: number}\nreducer: rank\n");
   Write("in/a.txt", "10\n-2\n9\n9\n");
