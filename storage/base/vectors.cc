@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+// Its assertions, which an unoptimized build turns on, would need its library.
+#define HWY_IS_DEBUG_BUILD 0
 // Highway compiles this file once per instruction set, by including it again.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
