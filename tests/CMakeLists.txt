@@ -23,6 +23,13 @@ if(TARGET refold_manual)
                    ${PROJECT_BINARY_DIR}/refold.1.gz ${PROJECT_SOURCE_DIR}/tools/packaging/completion.bash)
 endif()
 
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME StatusPage COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/inspect/page_test.py
+                                   $<TARGET_FILE:refold>)
+  set_tests_properties(StatusPage PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 if(REFOLD_FUZZ)
   add_subdirectory(fuzz)
 endif()

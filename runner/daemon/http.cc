@@ -9,6 +9,7 @@
 #include <charconv>
 #include <ranges>
 
+#include "jobs/names.h"
 #include "refold/error.h"
 #include "runner/daemon/log.h"
 #include "storage/base/text.h"
@@ -42,6 +43,14 @@ void Request::ParseTarget() {
   for (const auto parameter : std::views::split(parameters, '&')) {
     const auto [name, value] = SplitAt({parameter.begin(), parameter.end()}, '=');
     if (!name.empty()) query.emplace_back(Decoded(name, true), Decoded(value, true));
+  }
+}
+
+void Request::CheckParameters(const std::vector<std::string>& known) const {
+  for (const auto& [name, value] : query) {
+    if (std::ranges::count(known, name) == 0)
+      throw Error("unknown parameter " + Quoted(name) + Suggestion(name, known),
+                  Error::Kind::kUsage);
   }
 }
 

@@ -30,6 +30,8 @@ struct Request {
 
   // Throws a usage Error.
   void ParseTarget();
+  // Throws a usage Error if the query has any other.
+  void CheckParameters(const std::vector<std::string>& known) const;
   // Empty if it is absent.
   std::string_view Header(std::string_view name) const;
   // Each value of a parameter, in order.

@@ -88,12 +88,7 @@ Response LookUpSlowly(const Call& call) {
 }
 
 KeyRange RangeOf(const Job& job, const Request& request) {
-  static const std::vector<std::string> known = {"prefix", "after", "limit", "cursor"};
-  for (const auto& [name, value] : request.query) {
-    if (std::ranges::count(known, name) == 0)
-      throw Error("unknown parameter " + Quoted(name) + Suggestion(name, known),
-                  Error::Kind::kUsage);
-  }
+  request.CheckParameters({"prefix", "after", "limit", "cursor"});
   KeyRange range = KeysWithPrefix(job, request.Parameters("prefix"));
   const std::vector<std::string> after = request.Parameters("after");
   if (after.size() > 1 || (after.size() == 1 && !after.front().empty()))

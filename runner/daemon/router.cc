@@ -46,8 +46,12 @@ void Router::Get(std::string_view pattern, Handler handler, Attempt first) {
   Add(pattern, {.quick = std::move(first), .slow = std::move(handler)});
 }
 
+void Router::Post(std::string_view pattern, Handler handler) {
+  Add(pattern, {.slow = std::move(handler), .writes = true});
+}
+
 void Router::AddAction(std::string_view name, Action action) {
-  Add("/v1/jobs/{job}/" + std::string(name), {.action = std::move(action)});
+  Add("/v1/jobs/{job}/" + std::string(name), {.action = std::move(action), .writes = true});
 }
 
 void Router::Handle(Request request, const Reply& reply) const {
@@ -70,12 +74,12 @@ std::optional<Response> Router::Dispatch(const std::shared_ptr<Call>& call,
       routes_, [&](const Route& candidate) { return Matches(candidate.pattern, request.path); });
   if (route == routes_.end())
     return ErrorResponse(404, "there is nothing at this path; /v1/jobs lists the jobs");
-  const bool allowed = route->action ? request.method == "POST" && !request.socket_state.empty()
+  const bool allowed = route->writes ? request.method == "POST" && !request.socket_state.empty()
                                      : request.method == "GET";
   if (!allowed) {
     Response response = ErrorResponse(
-        405, route->action ? "this takes a POST on the job's socket" : "this takes a GET");
-    response.headers = {{"Allow", route->action ? "POST" : "GET, HEAD"}};
+        405, route->writes ? "this takes a POST on the job's socket" : "this takes a GET");
+    response.headers = {{"Allow", route->writes ? "POST" : "GET, HEAD"}};
     return response;
   }
   std::optional<Response> response = Bind(*route, *call);

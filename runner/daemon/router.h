@@ -39,6 +39,8 @@ class Router {
   void GetQuickly(std::string_view pattern, const Handler& handler);
   // Runs on a worker, unless `first`, on the event loop, has an answer.
   void Get(std::string_view pattern, Handler handler, Attempt first = nullptr);
+  // Runs on a worker, for the owner only.
+  void Post(std::string_view pattern, Handler handler);
   // POST /v1/jobs/{job}/NAME, for the owner only; see AskDaemon. Specs are read again first.
   void AddAction(std::string_view name, Action action);
 
@@ -50,6 +52,7 @@ class Router {
     Attempt quick;
     Handler slow;
     Action action;
+    bool writes = false;
   };
 
   void Add(std::string_view pattern, Route route);

@@ -10,6 +10,7 @@ void AddMetricsRoute(Router& router);
 void AddKeyRoutes(Router& router);
 void AddChangesRoute(Router& router);
 void AddCatchUpAction(Router& router);
+void AddInspectRoutes(Router& router);
 
 inline void AddRoutes(Router& router) {
   AddKeyRoutes(router);
@@ -17,6 +18,7 @@ inline void AddRoutes(Router& router) {
   AddStatusRoutes(router);
   AddMetricsRoute(router);
   AddCatchUpAction(router);
+  AddInspectRoutes(router);
 }
 
 }  // namespace refold

@@ -29,7 +29,7 @@ Cell KeyCell(std::string_view encoded) {
     // Whole, so that a program can ask for it.
     parts.back().json = part;
   }
-  return Cell::List(parts);
+  return parts.size() == 1 ? parts.front() : Cell::List(parts);
 }
 
 Cell InputCell(const Job& job, const FileName& file) {

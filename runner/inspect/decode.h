@@ -12,6 +12,7 @@
 // Turns what is stored into cells.
 namespace refold {
 
+// For programs as the API gives it: a scalar if it has one part, else an array.
 Cell KeyCell(std::string_view encoded);
 // The name or number of the file's input, if the job has several.
 Cell InputCell(const Job& job, const FileName& file);

@@ -143,7 +143,13 @@ void InspectKey(const Inspection& inspection, Sheet& sheet) {
 }
 
 void InspectSkew(const Inspection& inspection, Sheet& sheet) {
-  Table& table = sheet.AddTable("heaviest", {"key", "values", "share"}, inspection.Page(10));
+  const Window page = inspection.Page(10);
+  // The keys before the page are held too.
+  if (const uint64_t most = page.memory_bytes / sizeof(Cell); page.offset > most) {
+    throw Error(fmt::format("skew ranks only the {} heaviest keys; lower the offset", most),
+                Error::Kind::kUsage);
+  }
+  Table& table = sheet.AddTable("heaviest", {"key", "values", "share"}, page);
   Heaviest heaviest(table.rows_wanted());
   Histogram histogram;
   GroupSize size(inspection.view.job().reducer);

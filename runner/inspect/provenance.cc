@@ -106,14 +106,16 @@ void InspectWhy(const Inspection& inspection, Sheet& sheet) {
   FileTotals totals(inspection, sheet);
 
   Rereader rereader(inspection, catalog);
+  const auto make_row = [&](const FileRow& file, const Rereader::Found& record) {
+    const bool has_line = record.line > 0;
+    return std::vector{InputCell(job, file.name), PlaceCell(rereader.Describe(file), record.line),
+                       LineCell(record.line), has_line ? Cell::Number(record.emits) : Cell(),
+                       has_line ? Cell::Excerpt(record.text) : Cell()};
+  };
   rereader.Fill(
-      sheet.AddTable("records", {"input", "path", "line", "values", "text"}, inspection.Page()),
-      keys, [&](const SegmentRow& segment) { return found.contains(segment.id); },
-      [&](const FileRow& file, const Rereader::Found& record) -> std::vector<Cell> {
-        return {InputCell(job, file.name), PlaceCell(rereader.Describe(file), record.line),
-                LineCell(record.line), Cell::Number(record.emits),
-                record.line > 0 ? Cell::Excerpt(record.text) : Cell()};
-      });
+      {keys, [&](const SegmentRow& segment) { return found.contains(segment.id); },
+       sheet.AddTable("records", {"input", "path", "line", "values", "text"}, inspection.Page()),
+       make_row});
 
   int64_t values = 0;
   for (const auto& [name, file] : catalog.files()) {
@@ -136,13 +138,14 @@ void InspectSkipped(const Inspection& inspection, Sheet& sheet) {
   const Catalog catalog(inspection.view.snapshot());
   sheet.Add("skipped", Cell::Number(catalog.head().skipped));
   Rereader rereader(inspection, catalog);
-  rereader.Fill(
-      sheet.AddTable("records", {"path", "line", "reason", "text"}, inspection.Page()), {},
-      [](const SegmentRow& segment) { return segment.skipped > 0; },
-      [&](const FileRow& file, const Rereader::Found& record) -> std::vector<Cell> {
-        return {PlaceCell(rereader.Describe(file), record.line), LineCell(record.line),
-                Cell::Text(record.rejection), Cell::Excerpt(record.text)};
-      });
+  const auto make_row = [&](const FileRow& file, const Rereader::Found& record) {
+    return std::vector{PlaceCell(rereader.Describe(file), record.line), LineCell(record.line),
+                       Cell::Text(record.rejection), Cell::Excerpt(record.text)};
+  };
+  rereader.Fill({{},
+                 [](const SegmentRow& segment) { return segment.skipped > 0; },
+                 sheet.AddTable("records", {"path", "line", "reason", "text"}, inspection.Page()),
+                 make_row});
   rereader.AddNotes(sheet);
 }
 

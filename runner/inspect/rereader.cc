@@ -22,8 +22,7 @@ struct Rereader::Worker {
   const SegmentRow* segment = nullptr;
   uint64_t first_line = 0;
   std::string layout;
-  Buffer window;
-  SegmentText text;
+  Buffer text;
   std::vector<Found> found;
 };
 
@@ -40,7 +39,7 @@ void Rereader::Worker::Map(const SourceFile& source, Keys keys, uint64_t most_fo
   });
   SegmentRow counts;
   const std::optional<BadRecord> failure =
-      mapper.Map(file->name.input, source, layout, text, counts, [](const auto&) {});
+      mapper.Map(file->name.input, source, layout, text.view(), counts, [](const auto&) {});
   if (failure) throw Error(AtPlace(source, 0, "it cannot be mapped again: " + failure->reason));
 }
 
@@ -48,7 +47,7 @@ void Rereader::Worker::Note(const Record& record, uint64_t emits, std::string_vi
                             uint64_t most_found) {
   const uint64_t line = record.line == SegmentMapper::kNoLine ? 0 : first_line + record.line;
   const std::string_view excerpt = record.text.substr(0, Cell::kExcerptBytes + 1);
-  // A record with very many emits is shown to us in parts, and a line may hold several records.
+  // A record with very many emits is shown in parts, and a line may hold several records.
   if (emits > 0 && !found.empty() && found.back().line == line && found.back().text == excerpt) {
     found.back().emits += emits;
   } else if (found.size() < most_found) {
@@ -75,30 +74,16 @@ class Rereader::FileText {
   }
 
   // False if the segment is no longer there, or would no longer be read in the same way.
-  bool Read(uint64_t offset, const SegmentRow& segment, Buffer& window, SegmentText& text) {
+  bool Read(uint64_t offset, const SegmentRow& segment, Buffer& text) {
     position_ += stream_->Skip(offset - position_);
-    window.Clear();
-    window.Truncate(stream_->Read(window.Reserve(segment.bytes), segment.bytes));
-    position_ += window.size();
-    text = window.view();
-    return segment.context == context_ && DigestOf(window.view()) == segment.digest;
-  }
-
-  // The same for a file that is one segment, which may not fit in memory.
-  bool ReadWhole(const SegmentRow& segment, Format& format, size_t piece_bytes, Buffer& window,
-                 SegmentText& text) {
-    static const Catalog none;
-    const auto cutter = std::make_shared<Cutter>(*file_, file_->Stat().size, none, piece_bytes);
-    cutter->ReadPreamble(format, window);
-    text.next_piece = [file = file_, cutter, &window] {
-      return cutter->NextPiece(window).value_or("");
-    };
-    return segment.context == context_ &&
-           cutter->Whole(format, window, [] { return false; }).segment.digest == segment.digest;
+    text.Clear();
+    text.Truncate(stream_->Read(text.Reserve(segment.bytes), segment.bytes));
+    position_ += text.size();
+    return segment.context == context_ && DigestOf(text.view()) == segment.digest;
   }
 
  private:
-  std::shared_ptr<OpenedFile> file_;
+  std::unique_ptr<OpenedFile> file_;
   std::unique_ptr<TextStream> stream_;
   uint64_t position_ = 0;
   std::string layout_;
@@ -150,14 +135,11 @@ bool Rereader::Read(FileText& text, uint64_t offset, Worker& worker) {
   try {
     if (!text.is_open()) {
       text.Open(Open(file), worker.mapper.ContextOf(file.name.input, Describe(file)),
-                worker.mapper.format(file.name.input), worker.window);
+                worker.mapper.format(file.name.input), worker.text);
     }
     bytes_reread_ += worker.segment->bytes;
     worker.layout = text.layout();
-    if (job_.inputs[file.name.input].mapper.whole_files
-            ? text.ReadWhole(*worker.segment, worker.mapper.format(file.name.input),
-                             inspection_.question.limits.segment_bytes, worker.window, worker.text)
-            : text.Read(offset, *worker.segment, worker.window, worker.text)) {
+    if (text.Read(offset, *worker.segment, worker.text)) {
       ++busy_workers_;
     } else {
       changed_[file.name] = "its text is not what it was";
@@ -169,40 +151,55 @@ bool Rereader::Read(FileText& text, uint64_t offset, Worker& worker) {
   }
 }
 
-void Rereader::MapAndDeliver(Table& table, Keys keys, const MakeRow& make_row) {
+void Rereader::MapAndDeliver(const Search& search) {
   inspection_.monitor.CheckStop();
   const auto busy = std::span(workers_).first(std::exchange(busy_workers_, 0));
   if (busy.empty()) return;
-  ParallelFor(busy.size(), busy.size(),
-              [&](size_t i) { busy[i]->Map(Describe(*busy[i]->file), keys, table.rows_wanted()); });
+  ParallelFor(busy.size(), busy.size(), [&](size_t i) {
+    busy[i]->Map(Describe(*busy[i]->file), search.keys, search.table.rows_wanted());
+  });
   for (const std::unique_ptr<Worker>& worker : busy) {
     for (const Found& found : worker->found) {
-      if (table.Admit()) table.Add(make_row(*worker->file, found));
+      if (search.table.Admit()) search.table.Add(search.make_row(*worker->file, found));
     }
   }
 }
 
-void Rereader::Fill(Table& table, Keys keys, const Wants& wants, const MakeRow& make_row) {
-  for (const auto& [name, file] : catalog_.files()) {
-    FileText text;
-    uint64_t offset = file.preamble_bytes;
-    uint64_t line = file.preamble_lines + 1;
-    for (const SegmentId id : file.segments) {
-      const SegmentRow& segment = catalog_.segment(id);
-      if (wants(segment)) {
-        Worker& worker = *workers_[busy_workers_];
-        worker.file = &file;
-        worker.segment = &segment;
-        worker.first_line = line;
-        if (!Read(text, offset, worker)) break;
-        if (busy_workers_ == workers_.size()) MapAndDeliver(table, keys, make_row);
-        if (table.has_more()) return;
-      }
-      offset += segment.bytes;
-      line += segment.lines;
+void Rereader::RereadFile(const FileRow& file, const Search& search) {
+  FileText text;
+  uint64_t offset = file.preamble_bytes;
+  uint64_t line = file.preamble_lines + 1;
+  for (const SegmentId id : file.segments) {
+    const SegmentRow& segment = catalog_.segment(id);
+    if (search.wants(segment)) {
+      Worker& worker = *workers_[busy_workers_];
+      worker.file = &file;
+      worker.segment = &segment;
+      worker.first_line = line;
+      if (!Read(text, offset, worker)) return;
+      if (busy_workers_ == workers_.size()) MapAndDeliver(search);
+      if (search.table.has_more()) return;
     }
+    offset += segment.bytes;
+    line += segment.lines;
   }
-  MapAndDeliver(table, keys, make_row);
+}
+
+void Rereader::NameFile(const FileRow& file, const Search& search) {
+  const auto wanted = std::ranges::find_if(
+      file.segments, [&](SegmentId id) { return search.wants(catalog_.segment(id)); });
+  if (wanted == file.segments.end()) return;
+  MapAndDeliver(search);
+  const Found found{.rejection = catalog_.segment(*wanted).first_skipped.reason};
+  if (search.table.Admit()) search.table.Add(search.make_row(file, found));
+}
+
+void Rereader::Fill(const Search& search) {
+  for (const auto& [name, file] : catalog_.files()) {
+    job_.inputs[name.input].mapper.takes_text ? NameFile(file, search) : RereadFile(file, search);
+    if (search.table.has_more()) return;
+  }
+  MapAndDeliver(search);
 }
 
 void Rereader::AddNotes(Sheet& sheet) const {

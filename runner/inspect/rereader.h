@@ -13,7 +13,8 @@
 
 namespace refold {
 
-// Finds the records behind stored segments, by reading and mapping just those segments again.
+// Finds the records behind stored segments, by reading and mapping just those segments again. A
+// script is never run: what it wrote belongs to no one line, so its file is named instead.
 class Rereader {
  public:
   struct Found {
@@ -22,16 +23,21 @@ class Rereader {
     std::string text;    // enough for an excerpt
     std::string rejection;
   };
-  // What is looked for: records that gave one of these keys or, if there are none, bad records.
   using Keys = std::span<const KeyRange>;
-  using Wants = std::function<bool(const SegmentRow& segment)>;
-  using MakeRow = std::function<std::vector<Cell>(const FileRow& file, const Found& found)>;
+  struct Search {
+    // It finds the records that gave one of these keys or, if there are none, the bad records.
+    Keys keys;
+    std::function<bool(const SegmentRow& segment)> wants;
+    Table& table;
+    std::function<std::vector<Cell>(const FileRow& file, const Found& found)> make_row;
+  };
 
   Rereader(const Inspection& inspection, const Catalog& catalog);
   ~Rereader();
 
-  // Goes through the segments that it `wants` in input order, until the table's page is full.
-  void Fill(Table& table, Keys keys, const Wants& wants, const MakeRow& make_row);
+  // Goes through the segments that the search wants, in input order, until the table's page is
+  // full.
+  void Fill(const Search& search);
 
   SourceFile Describe(const FileRow& file) const;
   // Whether the file is no longer what the state was made from.
@@ -46,7 +52,9 @@ class Rereader {
 
   std::unique_ptr<OpenedFile> Open(const FileRow& file);
   bool Read(FileText& text, uint64_t offset, Worker& worker);
-  void MapAndDeliver(Table& table, Keys keys, const MakeRow& make_row);
+  void RereadFile(const FileRow& file, const Search& search);
+  void NameFile(const FileRow& file, const Search& search);
+  void MapAndDeliver(const Search& search);
 
   const Inspection& inspection_;
   const Catalog& catalog_;

@@ -102,7 +102,7 @@ void Table::Add(std::vector<Cell> row) {
 
 uint64_t Table::rows_wanted() const {
   const uint64_t most_rows = std::min<uint64_t>(window_.limit, window_.memory_bytes / sizeof(Cell));
-  return has_more_ ? 0 : window_.offset + most_rows + 2 - rows_met_;
+  return has_more_ ? 0 : std::min<uint64_t>(window_.offset, INT64_MAX) + most_rows + 2 - rows_met_;
 }
 
 Json Table::AsJson() const {

@@ -88,6 +88,7 @@ class Sheet {
 
   Json AsJson() const;
   std::string AsText() const;
+  std::string Format(bool as_json) const { return as_json ? AsJson().text() + '\n' : AsText(); }
 
  private:
   std::vector<std::pair<std::string, Cell>> facts_;

@@ -45,7 +45,9 @@ Sheet BackUp(const View& view, const fs::path& folder, const Monitor& monitor) {
   return sheet;
 }
 
-Sheet Compact(const Job& job, Database& database) {
+Sheet Compact(const Job& job, JobStore& store) {
+  if (!store.Current()) throw Error(Printable(job.name) + " has no results yet to compact");
+  Database& database = *store.Current();
   const uint64_t before = BytesBelow(database.folder());
   database.CompactAll();
   const uint64_t after = BytesBelow(database.folder());

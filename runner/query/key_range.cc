@@ -84,4 +84,11 @@ KeyRange KeysWithPrefix(const Job& job, std::span<const std::string> parts) {
   return StartingWith(std::move(prefix));
 }
 
+KeyRange KeysBetween(const Job& job, std::span<const std::string> prefix,
+                     std::span<const std::string> from, std::span<const std::string> to) {
+  KeyRange range = KeysWithPrefix(job, prefix);
+  range.Narrow({EncodeKey(job, from), to.empty() ? std::string(kEndBound) : EncodeKey(job, to)});
+  return range;
+}
+
 }  // namespace refold

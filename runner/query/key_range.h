@@ -27,6 +27,10 @@ std::vector<KeyRange> KeysNamed(const Job& job, std::span<const std::string> par
 // The last part is only the start of one.
 KeyRange KeysWithPrefix(const Job& job, std::span<const std::string> parts);
 
+// Those with the prefix, from `from` up to, but not including, `to`. Each may be left empty.
+KeyRange KeysBetween(const Job& job, std::span<const std::string> prefix,
+                     std::span<const std::string> from, std::span<const std::string> to);
+
 // For a bound of a range. An empty part is null.
 std::string EncodeKey(const Job& job, std::span<const std::string> parts);
 

@@ -104,8 +104,7 @@ TEST(Verify, NamesTheKeysOfPlantedEntries) {
   const auto verified = Verified(workspace);
   EXPECT_EQ(verified.at("verdict"), "damaged");
   EXPECT_THAT(RowsOf(verified, "differences", {"key", "stored", "expected"}),
-              ElementsAre(R"(["kiwi"] count 1 null)", R"(["pear"] count 5 count 1)",
-                          R"(["plum"] null count 1)"));
+              ElementsAre("kiwi count 1 null", "pear count 5 count 1", "plum null count 1"));
   ASSERT_EQ(workspace.Refold({"run", "job.yaml", "--rebuild"}).status, 0);
   EXPECT_EQ(Verified(workspace).at("verdict"), "ok");
 }
@@ -123,7 +122,7 @@ TEST(Verify, FindsAWrongResultAndAWrongCount) {
     transaction.NewWriter(Family::kResults).Put(rows.key(), first);
   });
   EXPECT_THAT(RowsOf(Verified(results), "differences", {"key", "stored", "expected"}),
-              ElementsAre(R"(["b"] a | 1 b | 2)"));
+              ElementsAre("b a | 1 b | 2"));
 
   const Workspace counts;
   counts.Write("in/a", "plum\n");
@@ -145,7 +144,7 @@ TEST(Verify, TellsChangedInputsFromDamage) {
   workspace.Append("in/a", "fig\n");
   const auto stale = Verified(workspace);
   EXPECT_EQ(stale.at("verdict"), "stale");
-  EXPECT_THAT(RowsOf(stale, "differences", {"key"}), ElementsAre(R"(["fig"])"));
+  EXPECT_THAT(RowsOf(stale, "differences", {"key"}), ElementsAre("fig"));
   EXPECT_THAT(RowsOf(stale, "changed_since", {"path", "change"}), ElementsAre("a grew"));
 
   // The promise that the file only grows is broken, so the update misses the edit.
@@ -153,7 +152,7 @@ TEST(Verify, TellsChangedInputsFromDamage) {
   workspace.Run();
   const auto wrong = Verified(workspace);
   EXPECT_EQ(wrong.at("verdict"), "damaged");
-  EXPECT_THAT(RowsOf(wrong, "differences", {"key"}), ElementsAre(R"(["pear"])", R"(["plum"])"));
+  EXPECT_THAT(RowsOf(wrong, "differences", {"key"}), ElementsAre("pear", "plum"));
 }
 
 TEST(Verify, LeavesNothingBehindWhenItIsStoppedOrKilled) {

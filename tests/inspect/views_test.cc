@@ -231,6 +231,19 @@ TEST(Why, NamesTheUpstreamRowsOfAChainedJob) {
   EXPECT_THAT(why.at("notes").as_array(), IsEmpty());
 }
 
+TEST(Why, NamesTheFilesOfAScriptWithoutRunningIt) {
+  const Workspace workspace(
+      "input: in\nmapper: {type: exec, command: [sh, -c, 'echo >> runs; cat']}\nreducer: count");
+  workspace.Write("in/a", "plum\nfig\nplum\n");
+  workspace.Write("in/b", "fig\n");
+  workspace.Run();
+  const std::string runs = workspace.Read("runs");
+  const auto why = Parsed(Inspect(workspace, "why", {.key = {"plum"}}));
+  EXPECT_THAT(RowsOf(why, "records", {"path", "line"}), ElementsAre("a null"));
+  EXPECT_THAT(RowsOf(why, "files", {"path", "values"}), ElementsAre("a 2"));
+  EXPECT_EQ(workspace.Read("runs"), runs);
+}
+
 TEST(Inspect, ListsEverySkippedRecord) {
   Workspace workspace(
       "input: in\nmapper: {type: fields, key: 1, value: 2}\nreducer: sum\non_bad_record: skip");
@@ -275,14 +288,13 @@ TEST(Inspect, DecodesTheShuffleAndPagesThroughIt) {
   const std::vector<std::string> columns = {"key", "column", "kind", "count", "sum", "value"};
   const auto key = Parsed(Inspect(workspace, "key", {.key = {"ab"}}));
   const std::vector<std::string> entries = RowsOf(key, "entries", columns);
-  EXPECT_THAT(entries,
-              ElementsAre(R"(["ab"] count total 3 null null)", R"(["ab"] sum(2) total 3 14 null)",
-                          R"(["ab"] median(2) bag 2 null 2)", R"(["ab"] median(2) bag 1 null 10)"));
+  EXPECT_THAT(entries, ElementsAre("ab count total 3 null null", "ab sum(2) total 3 14 null",
+                                   "ab median(2) bag 2 null 2", "ab median(2) bag 1 null 10"));
   EXPECT_THAT(RowsOf(key, "rows", {"sum(2)", "median(2)"}), ElementsAre("14 2"));
   EXPECT_EQ(RowsOf(Parsed(Inspect(workspace, "shuffle", {.key = {"a"}})), "entries", columns),
             entries);
   const auto page = Parsed(Inspect(workspace, "shuffle", {.offset = 3, .limit = 2}));
-  EXPECT_THAT(RowsOf(page, "entries", {"key"}), ElementsAre(R"(["ab"])", R"(["b"])"));
+  EXPECT_THAT(RowsOf(page, "entries", {"key"}), ElementsAre("ab", "b"));
   EXPECT_EQ(page.at("next_offset"), 5);
 }
 
@@ -293,8 +305,7 @@ TEST(Inspect, SkewCountsListValuesInEveryPlace) {
   workspace.Write("in/c", "x 1\ny 1\nwarm 1\nwarm 2\nwarm 3\n");
   workspace.Run();
   const auto skew = Parsed(Inspect(workspace, "skew", {.limit = 3}));
-  EXPECT_THAT(RowsOf(skew, "heaviest", {"key", "values"}),
-              ElementsAre(R"(["hot"] 300)", R"(["warm"] 3)", R"(["x"] 1)"));
+  EXPECT_THAT(RowsOf(skew, "heaviest", {"key", "values"}), ElementsAre("hot 300", "warm 3", "x 1"));
   EXPECT_THAT(RowsOf(skew, "histogram", {"from", "keys"}),
               ElementsAre("1 2", "2 1", "4 0", "8 0", "16 0", "32 0", "64 0", "128 0", "256 1"));
 }

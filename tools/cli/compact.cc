@@ -1,3 +1,4 @@
+#include "runner/daemon/client.h"
 #include "runner/inspect/upkeep.h"
 #include "tools/cli/one_shot.h"
 #include "tools/cli/sheet_flags.h"
@@ -18,9 +19,14 @@ class CompactCommand final : public Command {
     const std::shared_ptr<const Job> job = flags_.Load(spec_);
     // Refuses a state that is missing or damaged, before the lock would create one.
     View::Open(job);
-    const std::unique_ptr<JobStore> store = AwaitStore(*job, "refold compact", Monitor());
-    const Sheet sheet = Compact(*job, *store->Current());
-    if (flags_.json || !flags_.quiet) flags_.Print(*job, sheet);
+    const Monitor monitor;
+    std::optional<std::string> report;
+    const std::unique_ptr<JobStore> store = AwaitStore(*job, "refold compact", monitor, [&] {
+      report = AskDaemon(job->state, "compact", flags_.json ? "" : "text", monitor);
+      return report.has_value();
+    });
+    if (store) report = Compact(*job, *store).Format(flags_.json);
+    if (flags_.json || !flags_.quiet) flags_.Print(*job, *report);
     return 0;
   }
 

@@ -2,11 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <boost/json/parse.hpp>
+
+#include "runner/daemon/client.h"
+#include "storage/base/text.h"
 #include "tools/cli/range_flags.h"
 #include "tools/cli/sheet_flags.h"
 
 namespace refold {
 namespace {
+
+// What only a running daemon knows, such as why its updates fail.
+Cell DaemonCell(const Job& job) {
+  const std::optional<std::string> answer = AskDaemonForStatus(job.state);
+  if (!answer) return {};
+  const boost::json::value status = boost::json::parse(*answer);
+  std::string text(status.at("activity").as_string());
+  if (const auto* error = status.at("error").if_string()) text += "; " + Printable(*error);
+  return {Json::Raw(answer->substr(0, answer->rfind('}') + 1)), text};
+}
 
 class InspectCommand final : public Command {
  public:
@@ -28,12 +42,14 @@ class InspectCommand final : public Command {
 
   int Run() override {
     const InspectView& inspect = InspectView::Named(view_);
+    const bool is_status = inspect.name == "status";
     const std::shared_ptr<const View> view =
-        inspect.name == "status" ? View::Open(flags_.Load(spec_)) : flags_.OpenView(spec_);
+        is_status ? View::Open(flags_.Load(spec_)) : flags_.OpenView(spec_);
     question_.range = range_.Range(view->job());
     question_.offset = offset_.value_or(0);
     question_.limits = flags_.limits();
-    const Sheet sheet = inspect.Answer(*view, question_, Monitor());
+    Sheet sheet = inspect.Answer(*view, question_, Monitor());
+    if (is_status) sheet.Add("daemon", DaemonCell(view->job()));
     if (sheet.failed()) return flags_.KeyNotFound(question_.key);
     flags_.Print(view->job(), sheet);
     return 0;

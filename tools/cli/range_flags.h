@@ -17,11 +17,7 @@ struct RangeFlags {
     flags.Repeatable("--to", "KEY", to, "The key to stop before; repeat it for further key parts");
   }
 
-  KeyRange Range(const Job& job) const {
-    KeyRange range = KeysWithPrefix(job, prefix);
-    range.Narrow({EncodeKey(job, from), to.empty() ? std::string(kEndBound) : EncodeKey(job, to)});
-    return range;
-  }
+  KeyRange Range(const Job& job) const { return KeysBetween(job, prefix, from, to); }
 
   std::vector<std::string> prefix;
   std::vector<std::string> from;

@@ -12,9 +12,9 @@ struct SheetFlags : JobFlags {
     JobFlags::Declare(flags);
   }
 
-  void Print(const Job& job, const Sheet& sheet) const {
-    WithOutput(
-        job, [&](const auto& sink) { sink(json ? sheet.AsJson().text() + '\n' : sheet.AsText()); });
+  void Print(const Job& job, const Sheet& sheet) const { Print(job, sheet.Format(json)); }
+  void Print(const Job& job, const std::string& text) const {
+    WithOutput(job, [&](const auto& sink) { sink(text); });
   }
 
   bool json = false;
