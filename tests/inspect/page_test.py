@@ -38,6 +38,7 @@ class StatusPage(unittest.TestCase):
         command = [sys.argv[1], "watch", self.folder, "--listen", "127.0.0.1:0", "--token-file", self.folder / "token"]
         self.daemon, port = start_server(stack, command, self.folder / ".log", r"http://127\.0\.0\.1:(\d+)\s")
         self.url = f"http://user:{TOKEN}@127.0.0.1:{port}/"
+        self.browser.emulate()
         stack.callback(self.leave_page)
 
     def leave_page(self):
@@ -108,7 +109,6 @@ class StatusPage(unittest.TestCase):
 
     def test_a_held_file_and_a_lost_daemon_show(self):
         self.browser.emulate(scheme="dark")
-        self.addCleanup(self.browser.emulate)
         self.open_job("sums")
         self.write("rows/b.txt", "north tea <b>many</b>")
         self.expect("#health", ["files held"])

@@ -6,10 +6,12 @@
 #include <csignal>
 #include <thread>
 
+#include "runner/daemon/client.h"
 #include "runner/inspect/verify.h"
 #include "storage/temporary_folder.h"
 #include "tests/inspect/ask.h"
 #include "tests/support/history.h"
+#include "tests/support/running_daemon.h"
 
 namespace refold {
 namespace {
@@ -258,6 +260,53 @@ TEST(Compact, ReclaimsWhatDeletedFilesLeft) {
   EXPECT_LT(storage.at("families").at(2).at("bytes").as_int64(), 4096);
   EXPECT_THAT(RowsOf(storage, "families", {"family", "files"}), Contains("shuffle 1"));
   EXPECT_EQ(workspace.Output(), "plum\t1\n");
+}
+
+TEST(BesideADaemon, ViewsAgreeOverHttpAndOnTheCommandLine) {
+  const Workspace workspace;
+  workspace.Write("in/a", "plum a/b\nplum\n");
+  const RunningDaemon daemon(workspace);
+  ASSERT_TRUE(daemon.AwaitAnswer("/v1/jobs/job/keys/plum", "rows"));
+  const std::string views = "/v1/jobs/job/inspect/";
+  EXPECT_EQ(daemon.Get(views + "why?key=a%2Fb").body,
+            workspace.Refold({"inspect", "why", "job.yaml", "a/b", "--json"}).out);
+  EXPECT_EQ(
+      daemon.Get(views + "shuffle?prefix=p&limit=1").body,
+      workspace.Refold({"inspect", "shuffle", "job.yaml", "--prefix=p", "--limit=1", "--json"})
+          .out);
+  for (const char* view : {"status", "files", "skipped", "history", "skew", "storage"})
+    EXPECT_EQ(daemon.Get(views + view).status, 200) << view;
+  for (const char* wrong :
+       {"why", "wy?key=a", "files?limt=1", "skew?limit=0", "skew?offset=99999999999"})
+    EXPECT_EQ(daemon.Get(views + wrong).status, 400) << wrong;
+  EXPECT_EQ(daemon.Get(views + "why?key=fig").status, 404);
+  EXPECT_EQ(daemon.Get("/page/../FORMAT").status, 404);
+  EXPECT_THAT(workspace.Refold({"inspect", "status", "job.yaml"}).out, HasSubstr("\ndaemon "));
+}
+
+TEST(BesideADaemon, UpkeepGoesThroughItsSocketOnly) {
+  const Workspace workspace;
+  workspace.Write("in/a", Words(0, 5000));
+  workspace.Write("in/b", "plum\n");
+  workspace.Run();
+  const RunningDaemon daemon(workspace);
+  workspace.Remove("in/a");
+  ASSERT_EQ(daemon.AwaitResult("plum\t1\n"), "plum\t1\n");
+  const auto report = boost::json::parse(workspace.Refold({"compact", "job.yaml", "--json"}).out);
+  EXPECT_GT(report.at("bytes_after").as_int64(), 0);
+  EXPECT_LT(Parsed(Inspect(workspace, "storage")).at("families").at(2).at("bytes").as_int64(),
+            4096);
+  EXPECT_EQ(workspace.Refold({"verify", "job.yaml"}).status, 0);
+
+  const fs::path state = workspace.Load()->state;
+  EXPECT_THROW(AskDaemon(state, "backup", "relative", Monitor()), Error);
+  ASSERT_TRUE(AskDaemon(state, "backup", (workspace / "copy").string(), Monitor()).has_value());
+  EXPECT_EQ(workspace.Refold({"verify", "job.yaml", "--state", "copy"}).status, 0);
+  for (const char* action : {"backup", "compact"})
+    EXPECT_EQ(daemon.Ask(std::string("POST /v1/jobs/job/") + action).status, 405);
+
+  workspace.Append("in/b", "plum\n");
+  EXPECT_EQ(daemon.AwaitResult("plum\t2\n"), "plum\t2\n");
 }
 
 }  // namespace

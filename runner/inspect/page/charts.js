@@ -4,6 +4,7 @@ import { bytes, compact, count, counted, duration, element, message, meter, show
 const STAGES = ["scan", "map", "reduce"];
 const UPDATES_SHOWN = 48;
 const HEAVIEST_SHOWN = 6;
+const LEAST_BUCKETS = 10;
 
 const spans = (texts) => texts.map((text) => element("span", {}, text));
 
@@ -62,6 +63,10 @@ function drawUpdates({ updates }) {
 
 function drawSkew(job, { histogram, heaviest }) {
   if (histogram.length === 0) return show("skew", message("No keys yet."));
+  while (histogram.length < LEAST_BUCKETS) {
+    const from = histogram.at(-1).to + 1;
+    histogram.push({ from, to: 2 * from - 1, keys: 0 });
+  }
   // The scale starts at a tenth, so that a single key has a bar.
   const level = (keys) => (keys > 0 ? Math.log10(keys) + 1 : 0);
   const top = 2 * Math.ceil(Math.max(...histogram.map((bucket) => level(bucket.keys))) / 2);
