@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "runner/input/listing.h"
 #include "storage/base/text.h"
 #include "storage/state_folder.h"
@@ -26,6 +28,27 @@ FileStat ExportToPath(const Job& job, const View& view, const Limits& limits, Mo
   return WriteOutput(job.output.path, [&](const TextSink& sink) {
     Export(view, job.output, {}, limits, monitor, sink);
   });
+}
+
+// The jobs that this one reads do not know its output, so they cannot guard their files from it.
+void RefuseOutputAmongEarlierInputs(const Job& job) {
+  std::vector<const Job*> jobs = {&job};
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    Job reader = *jobs[i];
+    reader.output.path = job.output.path;
+    for (const InputSpec& input : reader.inputs) {
+      if (input.upstream) {
+        if (std::ranges::count(jobs, input.upstream.get()) == 0)
+          jobs.push_back(input.upstream.get());
+      } else if (i > 0 && ListInput(reader, input).covers_output) {
+        throw Error(
+            fmt::format(
+                "the output {} is one of the inputs of {}, and was left alone; choose another file",
+                Printable(job.output.path.string()), Printable(reader.name)),
+            Error::Kind::kUsage);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -74,7 +97,10 @@ bool Publish(const Job& job, const View& view, const Limits& limits, Monitor& mo
                      stat.value_or(FileStat{})};
   if (last == wanted) return false;
   // Claims the path first: after a crash, the file must not pass for one of the inputs.
-  if (!last || last->path != wanted.path) state.WritePublication({wanted.path}, /*durable=*/true);
+  if (!last || last->path != wanted.path) {
+    RefuseOutputAmongEarlierInputs(job);
+    state.WritePublication({wanted.path}, /*durable=*/true);
+  }
 
   wanted.stat = ExportToPath(job, view, limits, monitor);
   state.WritePublication(wanted, /*durable=*/false);
@@ -88,6 +114,7 @@ void PublishCopy(const Job& job, const View& view, const Limits& limits, Monitor
 }
 
 void RefuseOutputAmongInputs(const Job& job) {
+  RefuseOutputAmongEarlierInputs(job);
   for (const InputSpec& input : job.inputs) {
     if (!input.upstream && ListInput(job, input).covers_output) {
       throw Error("--output names one of the inputs, which was left alone; choose another file",

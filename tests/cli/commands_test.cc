@@ -164,6 +164,8 @@ TEST_F(Commands, ScanHeedsItsOutputAfterTheSpecHasChanged) {
   Print("scan job.yaml --prefix pl --output part.tsv");
   EXPECT_EQ(Read("part.tsv"), "plum\t2\n");
   EXPECT_EQ(Try("scan job.yaml --output in/a.txt").status, 2);
+  Write("job.yaml", "input: sales.csv\nmapper: lines\nreducer: count\n");
+  EXPECT_EQ(Try("scan job.yaml --output sales.csv").status, 2);
 }
 
 TEST_F(Commands, RankHasPositionsOnExportAndOccurrencesInGet) {

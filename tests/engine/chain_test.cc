@@ -125,6 +125,16 @@ TEST_F(Chain, DryRunAndCheckLookThroughItAndWriteNothing) {
             "sums: nothing to map\njob sums: modified\n");
 }
 
+TEST_F(Chain, NeverOverwritesAnInputOfItsUpstream) {
+  const std::string before = Read("in/a");
+  for (const char* command : {"run", "scan"}) {
+    const Outcome outcome = Refold({command, "job.yaml", "--output", "in/a"});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("in/a is one of the inputs of sums"));
+  }
+  EXPECT_EQ(Read("in/a"), before);
+}
+
 TEST_F(Chain, ADiamondUpdatesItsTopOnce) {
   Write("last.yaml",
         "input: {job: sums.yaml}\nmapper: {type: fields, key: sum, value: key, where: "

@@ -22,7 +22,10 @@ void JobFlags::DeclareResources(Flags& flags) {
 }
 
 std::shared_ptr<const View> JobFlags::OpenView(const std::string& spec) const {
-  std::shared_ptr<const View> view = View::Open(Load(spec));
+  const std::shared_ptr<const Job> job = Load(spec);
+  std::shared_ptr<const View> view = View::Open(job);
+  // A view from before the spec changed knows only the inputs of that time.
+  if (overrides.output && &view->job() != job.get()) RefuseOutputAmongInputs(*job);
   TellSome("warning", view->Warnings());
   return view;
 }
