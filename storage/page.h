@@ -48,16 +48,18 @@ uint64_t SegmentOfSubkey(std::string_view subkey);
 
 // A page is a byte whose lowest bit says whether it ends between two keys, then entries in order:
 //
-//   head     bits 0-3: the column, or 15 and a byte for it; bits 4-7: which of these follow
+//   head     bits 0-2: the column, or 7 and a byte for it; bits 4-7: which of these follow
 //   key      bytes shared with the key before, then the rest, sized   (else the same key)
 //   subkey   sized                                                    (else the same subkey)
 //   count    zigzag varint                                            (else 1)
 //   payload  sized                                                    (else none)
+//            With bit 3, its size is part of it, as in a list of one value.
 //
 // A page is known by its bound: bytes above its positions and not above those of the next page.
 // So it keeps its name as entries come and go.
 namespace page_head {
-inline constexpr uint8_t kColumn = 0x0F;
+inline constexpr uint8_t kColumn = 0x07;
+inline constexpr uint8_t kSizeInPayload = 0x08;
 inline constexpr uint8_t kKey = 0x10;
 inline constexpr uint8_t kSubkey = 0x20;
 inline constexpr uint8_t kCount = 0x40;
@@ -137,7 +139,9 @@ class PageCursor {
     }
     if ((head & kSubkey) != 0) entry_.subkey = reader_.Sized();
     entry_.count = (head & kCount) != 0 ? UnZigZag(reader_.Varint()) : 1;
-    entry_.payload = reader_.Bytes((head & kPayload) != 0 ? reader_.Varint() : 0);
+    const std::string_view payload = reader_.Bytes((head & kPayload) != 0 ? reader_.Varint() : 0);
+    const size_t size_bytes = (head & kSizeInPayload) != 0 ? 1 : 0;
+    entry_.payload = {payload.data() - size_bytes, payload.size() + size_bytes};
     return true;
   }
 
