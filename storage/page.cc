@@ -119,7 +119,8 @@ void PageBuilder::Add(const Entry& entry) {
   flags |= entry.count != 1 ? kCount : 0;
   out = entry.count != 1 ? after_count : out;
   if (!entry.payload.empty()) {
-    const bool has_size = static_cast<signed char>(entry.payload[0]) + 1 == std::ssize(entry.payload);
+    const bool has_size =
+        static_cast<signed char>(entry.payload[0]) + 1 == std::ssize(entry.payload);
     flags |= kPayload | (has_size ? kSizeInPayload : 0);
     char* const after_size = PutVarint(out, entry.payload.size());
     out = CopyPadded(has_size ? out : after_size, entry.payload);

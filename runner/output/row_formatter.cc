@@ -33,10 +33,11 @@ RowFormatter::RowFormatter(const Job& job, const OutputSpec& output, bool positi
       verbatim_cells_(job.reducer.verbatim_rows ? SIZE_MAX
                                                 : size_t{job.inputs.front().mapper.verbatim_keys}),
       positions_(positions && job.reducer.ranking != ReducerTraits::Ranking::kNone),
+      is_tsv_(output.format == Format::kTsv),
+      rounds_(output.decimals.has_value()),
       drain_(std::move(drain)),
       position_lead_(""),
       row_end_(output.format == Format::kJsonl ? "}\n" : "\n"),
-      out_(positions_ ? &ranked_row_ : &text_),
       rows_left_(output.limit.value_or(UINT64_MAX)) {
   if (positions_) {
     names_.pop_back();
@@ -51,30 +52,30 @@ RowFormatter::RowFormatter(const Job& job, const OutputSpec& output, bool positi
           std::string(i == 0 ? 0 : 1, output.format == Format::kCsv ? ',' : job.reducer.separator));
     }
   }
-  if (!positions_) return;
-  position_lead_.swap(leads_.front());
-  leads_.erase(leads_.begin());
+  if (positions_) {
+    position_lead_.swap(leads_.front());
+    leads_.erase(leads_.begin());
+  }
+  last_lead_ = leads_.size() - 1;
 }
 
 void RowFormatter::WriteHeader() {
   if (!output_.header || output_.format == Format::kJsonl) return;
-  Buffer* const row_target = std::exchange(out_, &text_);
   for (size_t i = 0; i < names_.size(); ++i) {
     if (i > 0) text_.Append(leads_.back().view());
     const Buffer name(names_[i]);
     output_.format == Format::kCsv ? WriteCsvText(name.view(), false) : WriteTsvText(name.view());
   }
   text_.Append('\n');
-  out_ = row_target;
 }
 
 inline void RowFormatter::WriteTsvText(std::string_view text) {
   if (!HasByteBelow(text, '\r' + 1) || cell_ - 1 < verbatim_cells_) [[likely]]
-    return AppendPadded(*out_, text);
+    return AppendPadded(text_, text);
   for (const char c : text) {
     const size_t special = std::string_view("\t\n\r").find(c);
-    if (special != std::string_view::npos) out_->Append('\\');
-    out_->Append(special != std::string_view::npos ? "tnr"[special] : c);
+    if (special != std::string_view::npos) text_.Append('\\');
+    text_.Append(special != std::string_view::npos ? "tnr"[special] : c);
   }
 }
 
@@ -88,63 +89,80 @@ void RowFormatter::WriteCsvText(std::string_view text, bool more) {
     csv_quote_open_ = text.size() >= kAlwaysQuotedBytes || std::ranges::any_of(text, [](char c) {
                         return c == ',' || c == '"' || c == '\n' || c == '\r';
                       });
-    if (csv_quote_open_) out_->Append('"');
-    if (output_.escape_formulas && IsFormula(text)) out_->Append('\'');
+    if (csv_quote_open_) text_.Append('"');
+    if (output_.escape_formulas && IsFormula(text)) text_.Append('\'');
   }
   for (size_t quote = 0; csv_quote_open_ && (quote = text.find('"')) != std::string_view::npos;
        text.remove_prefix(quote + 1)) {
-    out_->Append(text.substr(0, quote + 1));
-    out_->Append('"');
+    text_.Append(text.substr(0, quote + 1));
+    text_.Append('"');
   }
-  out_->Append(text);
+  text_.Append(text);
   csv_cell_.Clear();
-  if (!more && std::exchange(csv_quote_open_, false)) out_->Append('"');
+  if (!more && std::exchange(csv_quote_open_, false)) text_.Append('"');
 }
 
-inline void RowFormatter::WriteCell(Token token, std::string_view text, bool more) {
-  if (token != Token::kMoreText) {
-    if (positions_ && cell_ + 1 == leads_.size()) {
+inline void RowFormatter::WritePosition() {
+  char* const at =
+      CopyPadded(text_.Reserve(position_lead_.size() + Decimal::kMaxDigits), position_lead_.view());
+  text_.SetEnd(PrintWhole(at, ++position_));
+  after_position_ = text_.size();
+}
+
+inline void RowFormatter::StartCell(Token token, std::string_view text, bool more) {
+  if (positions_) {
+    if (cell_ == 0) WritePosition();
+    if (cell_ == last_lead_) {
       for (const char digit : text)
         occurrences_ = occurrences_ * 10 + static_cast<uint64_t>(digit - '0');
       return;
     }
-    AppendPadded(*out_, leads_[std::min(cell_++, leads_.size() - 1)].view());
   }
+  const std::string_view lead = leads_[std::min(cell_++, last_lead_)].view();
+  char* const at = CopyPadded(text_.Reserve(lead.size() + text.size()), lead);
+  const bool as_it_is = token == Token::kText
+                            ? is_tsv_ && !HasByteBelow(text, '\r' + 1)
+                            : token == Token::kInteger || (token == Token::kNumber && !rounds_);
+  text_.SetEnd(as_it_is ? CopyPadded(at, text) : at);
+  if (!as_it_is) WriteCell(token, text, more);
+}
+
+void RowFormatter::WriteCell(Token token, std::string_view text, bool more) {
   if (token == Token::kNull) {
-    if (output_.format == Format::kJsonl) out_->Append("null");
+    if (output_.format == Format::kJsonl) text_.Append("null");
   } else if (token == Token::kNumber && output_.decimals && cell_ > key_cells_) {
-    out_->Append(RoundNumber(text, *output_.decimals));
+    text_.Append(RoundNumber(text, *output_.decimals));
   } else if (token == Token::kNumber || token == Token::kInteger) {
-    AppendPadded(*out_, text);
+    AppendPadded(text_, text);
   } else if (output_.format == Format::kTsv) {
     WriteTsvText(text);
   } else if (output_.format == Format::kCsv) {
     WriteCsvText(text, more);
   } else {
-    if (token == Token::kText) out_->Append('"');
-    AppendJsonEscaped(*out_, text);
-    if (!more) out_->Append('"');
+    if (token == Token::kText) text_.Append('"');
+    AppendJsonEscaped(text_, text);
+    if (!more) text_.Append('"');
   }
 }
 
 inline void RowFormatter::EndRow() {
   // A row with no cells, in jsonl, is still an object.
-  if (cell_ == 0 && output_.format == Format::kJsonl) out_->Append('{');
-  AppendPadded(*out_, row_end_.view());
+  if (cell_ == 0 && output_.format == Format::kJsonl) text_.Append('{');
+  AppendPadded(text_, row_end_.view());
   cell_ = 0;
-  if (positions_) return EndRankedRow();
   --rows_left_;
+  if (occurrences_ > 1) RepeatRow();
+  occurrences_ = 0;
 }
 
-inline void RowFormatter::EndRankedRow() {
-  for (; occurrences_ > 0 && rows_left_ > 0; --occurrences_, --rows_left_) {
-    char* at = text_.Reserve(position_lead_.size() + 20 + ranked_row_.size());
-    at = PrintWhole(CopyPadded(at, position_lead_.view()), ++position_);
-    text_.SetEnd(CopyPadded(at, ranked_row_.view()));
+void RowFormatter::RepeatRow() {
+  repeated_row_.Clear();
+  repeated_row_.Append(text_.view().substr(after_position_));
+  for (; occurrences_ > 1 && rows_left_ > 0; --occurrences_, --rows_left_) {
+    WritePosition();
+    AppendPadded(text_, repeated_row_.view());
     if (text_.size() >= kDrainBytes) Flush();
   }
-  occurrences_ = 0;
-  ranked_row_.Clear();
 }
 
 void RowFormatter::Write(std::string_view packed) {
@@ -158,14 +176,14 @@ void RowFormatter::Write(std::string_view packed) {
     const std::string_view text = tokens.Sized();
     if (token == Token::kEndRow) {
       EndRow();
-    } else if (!tokens.done()) [[likely]] {
-      WriteCell(token, text, static_cast<Token>(tokens.rest().front()) == Token::kMoreText);
-    } else {
-      WriteCell(token, text, true);
-      awaits_more_ = true;
+      continue;
     }
+    awaits_more_ = tokens.done();
+    const bool more = awaits_more_ || static_cast<Token>(tokens.rest().front()) == Token::kMoreText;
+    token == Token::kMoreText ? WriteCell(token, text, more) : StartCell(token, text, more);
   }
-  if (text_.size() >= kDrainBytes) Flush();
+  // A ranked row stays whole, to be repeated.
+  if (text_.size() >= kDrainBytes && (!positions_ || cell_ == 0)) Flush();
 }
 
 void RowFormatter::Flush() {

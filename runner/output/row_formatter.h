@@ -27,26 +27,31 @@ class RowFormatter {
   bool is_full() const { return rows_left_ == 0; }
 
  private:
+  void WritePosition();
+  void StartCell(Token token, std::string_view text, bool more);
   void WriteCell(Token token, std::string_view text, bool more);
   void WriteTsvText(std::string_view text);
   void WriteCsvText(std::string_view text, bool more);
   void EndRow();
-  void EndRankedRow();
+  void RepeatRow();
 
   const OutputSpec& output_;
   std::vector<std::string> names_;
   size_t key_cells_;
   size_t verbatim_cells_;  // how many at the start of a row tsv writes as they came
   bool positions_;
+  bool is_tsv_;
+  bool rounds_;
   Drain drain_;
   // What stands before each cell, then one for any further cell.
   std::vector<Buffer> leads_;
+  size_t last_lead_ = 0;
   Buffer position_lead_;
   Buffer row_end_;
 
   Buffer text_;
-  Buffer ranked_row_;
-  Buffer* out_;
+  size_t after_position_ = 0;
+  Buffer repeated_row_;
   size_t cell_ = 0;
   bool awaits_more_ = false;
   uint64_t occurrences_ = 0;

@@ -19,6 +19,18 @@ inline uint64_t LoadWord(const char* at) {
   return word;
 }
 
+// Up to eight bytes that need not be padded, with zeros above them.
+inline uint64_t LoadUpToWord(const char* at, size_t size) {
+  const auto byte = [at](size_t i) { return uint64_t{static_cast<uint8_t>(at[i])} << 8 * i; };
+  const auto four = [at](size_t i) {
+    uint32_t bytes = 0;
+    std::memcpy(&bytes, at + i, sizeof bytes);
+    return uint64_t{bytes} << 8 * i;
+  };
+  if (size >= 4) return four(0) | four(size - 4);
+  return size == 0 ? 0 : byte(0) | byte(size / 2) | byte(size - 1);
+}
+
 inline uint64_t LoadBigEndian(const char* at) { return __builtin_bswap64(LoadWord(at)); }
 
 inline void StoreBigEndian(char* at, uint64_t value) {

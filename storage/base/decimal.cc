@@ -34,17 +34,9 @@ std::string_view TakeDigits(std::string_view& text) {
 constexpr uint64_t kEachByte = 0x0101010101010101;
 constexpr uint64_t kZeros = kEachByte * '0';
 
-// One to eight characters, after as many '0' as fill a word. It reads nothing beyond them.
+// One to eight characters, after as many '0' as fill a word.
 uint64_t PadWithZeros(const char* at, size_t size) {
-  const auto byte = [at](size_t i) { return uint64_t{static_cast<uint8_t>(at[i])} << 8 * i; };
-  const auto four = [at](size_t i) {
-    uint32_t bytes = 0;
-    std::memcpy(&bytes, at + i, sizeof bytes);
-    return uint64_t{bytes} << 8 * i;
-  };
-  const uint64_t word =
-      size < 4 ? byte(0) | byte(size / 2) | byte(size - 1) : four(0) | four(size - 4);
-  return word << (64 - 8 * size) | kZeros >> (4 * size) >> (4 * size);
+  return LoadUpToWord(at, size) << (64 - 8 * size) | kZeros >> (4 * size) >> (4 * size);
 }
 
 // False unless all eight are digits.

@@ -73,16 +73,14 @@ char* PutMagnitude(char* out, Unsigned magnitude, uint32_t scale, size_t& length
   return scale > 0 ? PutFraction(at, magnitude, scale) : at;
 }
 
-void DecodeNumber(uint8_t tag, ByteReader& reader, Buffer& out) {
+inline void DecodeNumber(uint8_t tag, ByteReader& reader, Buffer& out) {
   const bool negative = tag < kZeroTag;
   const uint8_t invert = negative ? 0xFF : 0;
   const size_t length = negative ? kZeroTag - 1 - tag : tag - kZeroTag;
   if (length > sizeof(Uint128)) ThrowDamaged("a key has an unknown part");
   const auto read = [&](size_t bytes) {
-    uint64_t word = 0;
-    for (const char byte : reader.Bytes(bytes))
-      word = word << 8 | (static_cast<uint8_t>(byte) ^ invert);
-    return word;
+    const uint64_t word = LoadUpToWord(reader.Bytes(bytes).data(), bytes);
+    return bytes == 0 ? 0 : __builtin_bswap64(negative ? ~word : word) >> (64 - 8 * bytes);
   };
   const uint64_t high = length > 8 ? read(length - 8) : 0;
   const Uint128 field = Uint128{high} << 64 | read(std::min<size_t>(length, 8));

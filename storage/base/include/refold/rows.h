@@ -16,10 +16,11 @@ namespace refold {
 enum class Token : uint8_t { kNull, kText, kNumber, kInteger, kMoreText, kEndRow };
 
 inline void AppendToken(Buffer& out, Token token, std::string_view text) {
-  char* at = out.Reserve(1 + kMaxVarintBytes);
+  char* at = out.Reserve(1 + kMaxVarintBytes + text.size());
   *at++ = static_cast<char>(token);
-  out.SetEnd(PutVarint(at, text.size()));
-  out.Append(text);
+  at = PutVarint(at, text.size());
+  if (!text.empty()) std::memcpy(at, text.data(), text.size());
+  out.SetEnd(at + text.size());
 }
 
 inline void AppendCell(Buffer& out, const Value& value) {
