@@ -70,6 +70,7 @@ void Roster::Apply(SpecSet::Loaded loaded) {
   }
   Jobs next;
   Jobs gone;
+  std::vector<std::pair<std::shared_ptr<WatchedJob>, std::shared_ptr<const Job>>> changed;
   for (const std::shared_ptr<WatchedJob>& watched : jobs()) {
     const std::shared_ptr<const Job> old = watched->job();
     const auto same = std::ranges::find_if(loaded.jobs, [&](const auto& job) {
@@ -79,7 +80,7 @@ void Roster::Apply(SpecSet::Loaded loaded) {
     if (same == loaded.jobs.end()) continue;
     if (!IsUnchanged(*old, **same)) {
       Log(LogLevel::kInfo, old->name + ": its spec has changed");
-      watched->agenda().Replace(*same);
+      changed.emplace_back(watched, *same);
     }
     loaded.jobs.erase(same);
   }
@@ -92,6 +93,8 @@ void Roster::Apply(SpecSet::Loaded loaded) {
   {
     const std::lock_guard lock(mutex_);
     jobs_ = std::move(next);
+    // All at once, or a job could start on its new spec while its upstream still has the old.
+    for (const auto& [watched, job] : changed) watched->agenda().Replace(job);
     problems_ = std::move(loaded.problems);
     lacks_watches_ = !watches_->shortage().empty();
   }

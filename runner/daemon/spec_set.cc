@@ -56,6 +56,7 @@ void Admit(Jobs wanted, WatchSet& watches, SpecSet::Loaded& loaded) {
     }
     for (const fs::path& path : paths) owners[path] = job;
     loaded.jobs.push_back(job);
+    for (const fs::path& file : job->depends_on) watches.WatchFile(file);
     for (const InputSpec& input : job->inputs) {
       if (!input.upstream) continue;
       watches.WatchFile(input.upstream->spec_path);

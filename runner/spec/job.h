@@ -106,7 +106,8 @@ struct Job {
   // Everything but the input files that affects results, by setting: "mapper.lowercase" → "true".
   // If it differs from the stored one, the job is rebuilt. It holds no absolute path.
   Fingerprint fingerprint;
-  std::string definition;  // see definition.h
+  std::vector<std::filesystem::path> depends_on;  // the files whose bytes are in it
+  std::string definition;                         // see definition.h
 
   // Of the results.
   const std::vector<FieldInfo>& key() const {

@@ -52,7 +52,8 @@ struct Stage {
   }
 
   // For the factory's first call, which also gathers the fingerprint under `setting`.
-  SpecContext Checking(const std::string& setting, Fingerprint& fingerprint) const {
+  SpecContext Checking(const std::string& setting, Job& job) const {
+    Fingerprint& fingerprint = job.fingerprint;
     fingerprint[setting] = type.name;
     fingerprint[setting + ".version"] = std::to_string(type.version);
     for (const OptionInfo& option : type.options) {
@@ -62,10 +63,11 @@ struct Stage {
         fingerprint[fmt::format("{}.{}", setting, option.name)] = value;
       }
     }
-    return {folder, [this, setting, &fingerprint](const std::filesystem::path& file) {
+    return {folder, [this, setting, &job](const std::filesystem::path& file) {
               try {
                 const std::string digest = DigestOfFile(folder / file);
-                fingerprint[setting + " file " + file.filename().string()] += digest;
+                job.fingerprint[setting + " file " + file.filename().string()] += digest;
+                job.depends_on.push_back(folder / file);
               } catch (const Error& error) {
                 options.Fail(error.what());
               }
@@ -94,9 +96,7 @@ std::string DescribeKey(const MapperTraits& mapper) {
 bool FieldsNullable(const InputSpec& input) { return input.upstream || GivesNulls(input.format); }
 
 void AddReducer(const Stage<ReducerType>& stage, const std::vector<InputInfo>& inputs, Job& job) {
-  job.reducer =
-      stage.type.make(stage.options, {stage.Checking("reducer", job.fingerprint), inputs})
-          ->Traits();
+  job.reducer = stage.type.make(stage.options, {stage.Checking("reducer", job), inputs})->Traits();
   if (job.reducer.columns.size() > kMaxColumns) {
     stage.options.Fail(fmt::format(
         "the reducer is past the limit of {} columns; split the job in two", kMaxColumns));
@@ -158,10 +158,10 @@ void AddStages(const Options& spec, const std::vector<Options>& inputs,
     const std::string setting =
         inputs.size() == 1 ? "mapper" : InputPrefix(i, inputs.size()) + "mapper";
     FieldList fields;
-    input.mapper = stage.type
-                       .make(stage.options, {stage.Checking(setting, job.fingerprint), fields,
-                                             FieldsNullable(input)})
-                       ->Traits();
+    input.mapper =
+        stage.type
+            .make(stage.options, {stage.Checking(setting, job), fields, FieldsNullable(input)})
+            ->Traits();
     if (input.mapper.reads_full_path && !input.upstream) {
       job.fingerprint[InputPrefix(i, inputs.size()) + "path"] =
           input.path.lexically_proximate(folder);

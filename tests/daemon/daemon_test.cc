@@ -53,6 +53,18 @@ TEST(Daemon, SighupReadsASpecWhoseChangeRaisedNoEvent) {
   EXPECT_EQ(daemon.AwaitResult("one\t1\n"), "one\t1\n");
 }
 
+TEST(Daemon, AnEditedScriptRebuildsItsJob) {
+  const Workspace w(
+      "input: in\nmapper: {type: exec, command: [sh, map.sh]}\nreducer: count\nwatch: {rescan: "
+      "1h}\n");
+  w.Write("in/a", "one\n");
+  w.Write("map.sh", "cat\n");
+  const RunningDaemon daemon(w);
+  EXPECT_TRUE(daemon.AwaitAnswer("/v1/jobs/job/keys/one", R"("count":1)"));
+  w.Write("map.sh", "sed s/one/two/\n");
+  EXPECT_TRUE(daemon.AwaitAnswer("/v1/jobs/job/keys/two", R"("count":1)"));
+}
+
 TEST(Daemon, RefusesToStartWrongly) {
   const Workspace w;
   w.Write("bad.yaml", "input: in\n");
