@@ -17,7 +17,7 @@ class Budget {
   enum class Work : uint8_t {
     kBrief,
     kLong,
-    kBackground,  // long, and leaves half of the threads to updates
+    kBackground,  // long, on half of the idle threads, which updates may take as well
   };
 
   class Share {

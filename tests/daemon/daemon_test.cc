@@ -229,6 +229,14 @@ TEST(Daemon, RunsUpstreamJobsOrFollowsTheirOwner) {
   EXPECT_THAT(owner.err(), testing::Not(HasSubstr(" error ")));
 }
 
+TEST(Budget, AnOutputTakesNoThreadsFromUpdates) {
+  Budget budget(Limits::kDefaultMemory, 4);
+  const Monitor monitor;
+  const Budget::Share output(budget, Budget::Work::kBackground, monitor);
+  EXPECT_EQ(output.limits().threads, 2);
+  EXPECT_EQ(Budget::Share(budget, Budget::Work::kLong, monitor).limits().threads, 4);
+}
+
 TEST(Budget, LongWorkLeavesRoomForBriefWork) {
   Budget budget(uint64_t{256} << 20, 4);
   Monitor impatient;

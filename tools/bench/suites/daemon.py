@@ -91,6 +91,7 @@ def _flood(case: Case) -> Iterator[Finding]:
         rate = written / (time.perf_counter() - started) / MIB
         behind = _append_and_time(daemon, log, "marker") / 1000
         details: Details = {"Written MiB/s": rate, "Highest lag s": lag, "Peak MiB": daemon.memory_mib("VmHWM")}
+        details["CPU s"] = daemon.cpu_seconds()
         daemon.check_result()
     title = f"behind after {seconds} s of appends to one file at 50 MiB/s"
     yield Finding(_measure(case, title, "Time", " s", Target(each_at_most=5)), behind, details)
