@@ -69,6 +69,7 @@ Counters RunPartitions(const ReduceSetting& setting, size_t threads, StreamReduc
         StreamReducer::EndRow(value, rows);
       });
       rows.Flush();
+      output.Close(partition);
     }
   };
   RunOnThreads(std::min(threads, counters.size()), run, [&] { failed = true; });

@@ -21,6 +21,11 @@ void Spool::Store(Lane& lane) {
   lane.last.Clear();
 }
 
+void Spool::Close(size_t lane) {
+  if (!lanes_[lane].last.empty()) Store(lanes_[lane]);
+  Buffer().swap(lanes_[lane].last);
+}
+
 std::string_view Spool::Piece(size_t lane, size_t index, Buffer& scratch) const {
   const std::vector<SpillBuffer::Piece>& stored = lanes_[lane].stored;
   if (index < stored.size()) return bytes_.Read(stored[index], scratch);

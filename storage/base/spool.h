@@ -21,6 +21,9 @@ class Spool {
     return lanes_[lane].last;
   }
 
+  // Optional: frees the memory of a lane that is complete.
+  void Close(size_t lane);
+
   bool empty(size_t lane) const { return lanes_[lane].last.empty() && lanes_[lane].stored.empty(); }
   // Once all writing is done. Pieces are padded.
   void ForEachPiece(size_t lane, const std::function<void(std::string_view)>& visit) const;

@@ -244,6 +244,17 @@ TEST(Exec, EditingAScriptOrWhatItReadsRebuilds) {
   EXPECT_EQ(job.Run().rebuilt_because, "");
 }
 
+TEST(Exec, AFileRewrittenUnderItsMapperIsReadAgain) {
+  Scripted job(Spec(),
+               "read -r first; [ -e once ] || { touch once; tr a b < in/a > new; "
+               "cat new > in/a; }; cut -c1 | uniq",
+               "cat");
+  job.options.limits.segment_bytes = 4096;
+  job.Write("in/a", Repeated(std::string(99, 'a') + '\n', 8000));
+  EXPECT_THAT(job.Run().held, ElementsAre());
+  EXPECT_EQ(job.Output(), "b\t\n");
+}
+
 TEST(Exec, AScriptThatGoesWrongCommitsNothing) {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"echo partial; echo last words >&2; exit 3", "exited with status 3"},

@@ -182,6 +182,7 @@ std::vector<std::string> StreamingFlags::Take(std::vector<std::string> arguments
       Add(last->name, optarg != nullptr ? optarg : "");
     }
   }
+  rest.insert(rest.end(), words.begin() + optind, words.end());
   if (Last("help") || Last("info")) rest.emplace_back("--help");
   return rest;
 }
