@@ -11,3 +11,9 @@ add_custom_command(OUTPUT page_files.cc
   DEPENDS ${page_files} ${embed}
   VERBATIM)
 target_sources(refold_runner PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc)
+
+set(spark_driver_path ${PROJECT_SOURCE_DIR}/tools/spark/driver.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${spark_driver_path})
+file(READ ${spark_driver_path} spark_driver)
+configure_file(shards/spark_driver.cc.in spark_driver.cc @ONLY)
+target_sources(refold_runner PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/spark_driver.cc)

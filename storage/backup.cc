@@ -3,6 +3,7 @@
 #include "refold/error.h"
 #include "storage/base/text.h"
 #include "storage/catalog.h"
+#include "storage/shard.h"
 #include "storage/temporary_folder.h"
 
 namespace refold {
@@ -39,12 +40,17 @@ uint64_t GiveOwnIdentity(const std::shared_ptr<Database>& copy) {
   return catalog.head().generation;
 }
 
-void Fill(const StateFolder& state, const Snapshot& snapshot,
+void Fill(const StateFolder& state, const ShardSet& shards,
           const std::function<void()>& check_stop) {
   const std::unique_ptr<FileLock> lock = state.TryLockForWriting("refold backup");
   const auto copy =
       std::make_shared<Database>(state.DatabasePath(kFirstDatabase), Database::Access::kCreate);
-  CopyRows(snapshot, *copy, check_stop);
+  CopyRows(shards.own(), *copy, check_stop);
+  for (const std::unique_ptr<Snapshot>& shard : shards.opened()) {
+    const ShardVersion version{shard->database().folder().filename()};
+    Database shard_copy(ShardFolder(copy->folder(), version), Database::Access::kCreate);
+    CopyRows(*shard, shard_copy, check_stop);
+  }
   state.ReportGeneration(GiveOwnIdentity(copy));
   state.SetCurrentDatabase(kFirstDatabase);
 }
@@ -69,7 +75,7 @@ void RefuseUnlessEmpty(const fs::path& target) {
 
 }  // namespace
 
-void CopyState(const StateFolder& source, const Snapshot& snapshot, const fs::path& target,
+void CopyState(const StateFolder& source, const ShardSet& shards, const fs::path& target,
                const std::function<void()>& check_stop) {
   const bool exists = fs::exists(fs::symlink_status(target));
   const fs::path parent = exists ? target : target.parent_path();
@@ -77,7 +83,7 @@ void CopyState(const StateFolder& source, const Snapshot& snapshot, const fs::pa
 
   const TemporaryFolder staging(parent);
   const StateFolder copy(staging.path() / "state");
-  Fill(copy, snapshot, check_stop);
+  Fill(copy, shards, check_stop);
   // The output is still this job's own, and no input, though the copy has yet to write it.
   if (const std::optional<Publication> last = source.ReadPublication()) {
     copy.WritePublication(

@@ -14,8 +14,6 @@ namespace {
 constexpr std::string_view kFilePrefix = "f";
 constexpr std::string_view kHeadKey = "head";
 constexpr size_t kMostOpeningCandidates = 4;
-// About what RocksDB and the page list add to a small run.
-constexpr uint64_t kRunOverheadBytes = 64;
 
 std::string FileKey(const FileName& name) {
   return std::string(kFilePrefix) + NumericKey(name.input) + name.path;
@@ -33,6 +31,20 @@ void AddCounters(Counters& counters, const Counters& more, int64_t times) {
     counters[name] += amount * times;
     if (counters[name] == 0) counters.erase(name);
   }
+}
+
+bool ShardMask::Has(size_t shard) const {
+  return shard / 8 < bits.size() && (bits[shard / 8] >> shard % 8 & 1) != 0;
+}
+
+void ShardMask::Add(size_t shard) {
+  bits.resize(std::max(bits.size(), shard / 8 + 1));
+  bits[shard / 8] |= static_cast<uint8_t>(1U << shard % 8);
+}
+
+void ShardMask::Add(const ShardMask& more) {
+  bits.resize(std::max(bits.size(), more.bits.size()));
+  for (size_t i = 0; i < more.bits.size(); ++i) bits[i] |= more.bits[i];
 }
 
 void Head::AddSegment(const SegmentRow& segment, int64_t times) {
@@ -107,8 +119,34 @@ std::vector<const SegmentRow*> Catalog::FindByOpening(uint64_t context, uint64_t
   return found;
 }
 
-void Catalog::AddSegment(SegmentRow segment) {
+std::vector<SegmentRow> Catalog::Segments() const {
+  std::vector<SegmentRow> rows;
+  rows.reserve(segments_.size());
+  for (const auto& [id, segment] : segments_) rows.push_back(segment.row);
+  return rows;
+}
+
+std::vector<SegmentId> Catalog::UnreferencedAfter(const FileEdits& edits) const {
+  std::map<SegmentId, int64_t> changes;
+  for (const SegmentId id : maybe_unreferenced_) changes.emplace(id, 0);
+  const auto count = [&](const FileRow& file, int64_t times) {
+    for (const SegmentId id : file.segments) changes[id] += times;
+    for (const SegmentId id : file.spare) changes[id] += times;
+  };
+  for (const auto& [name, file] : edits) {
+    if (const FileRow* before = FindFile(name)) count(*before, -1);
+    if (file) count(*file, 1);
+  }
+  std::vector<SegmentId> unreferenced;
+  for (const auto& [id, change] : changes) {
+    if (segments_.at(id).references + change == 0) unreferenced.push_back(id);
+  }
+  return unreferenced;
+}
+
+void Catalog::AddSegment(SegmentRow segment, bool is_stored) {
   const SegmentId id = segment.id;
+  if (!is_stored) unstored_.insert(id);
   const SegmentRow& row = segments_.emplace(id, Segment{std::move(segment)}).first->second.row;
   by_digest_.emplace(row.context ^ row.digest.low, &row);
   if (row.bytes >= SegmentRow::kOpeningBytes) by_opening_.emplace(row.context ^ row.opening, id);
@@ -116,7 +154,7 @@ void Catalog::AddSegment(SegmentRow segment) {
   next_segment_id_ = std::max(next_segment_id_, id + 1);
   for (const StoredRun& run : row.runs) {
     next_run_id_ = std::max(next_run_id_, run.id + 1);
-    run_bytes_ += run.size.bytes + kRunOverheadBytes;
+    run_bytes_ += run.stored_bytes();
   }
 }
 
@@ -152,17 +190,22 @@ void Catalog::Apply(FileEdits&& edits, Head head, Transaction& transaction) {
   head.files = files_.size();
   head_ = std::move(head);
   rows.Put(kHeadKey, archive::Encode(head_).view());
-  RemoveUnreferenced(transaction);
+  SettleSegments(transaction);
 }
 
-void Catalog::RemoveUnreferenced(Transaction& transaction) {
+void Catalog::SettleSegments(Transaction& transaction) {
   TableWriter& segment_rows = transaction.NewWriter(Family::kSegments);
   std::vector<StoredRun> runs;
   std::ranges::sort(maybe_unreferenced_);
   for (const SegmentId id : std::exchange(maybe_unreferenced_, {})) {
     const auto found = segments_.find(id);
-    if (found == segments_.end() || found->second.references != 0) continue;
+    if (found == segments_.end()) continue;
     const SegmentRow& row = found->second.row;
+    const bool is_unstored = unstored_.erase(id) > 0;
+    if (found->second.references != 0) {
+      if (is_unstored) StageSegment(segment_rows, row);
+      continue;
+    }
     segment_rows.Delete(NumericKey(id));
     runs.insert(runs.end(), row.runs.begin(), row.runs.end());
     by_opening_.erase({row.context ^ row.opening, id});
@@ -171,12 +214,7 @@ void Catalog::RemoveUnreferenced(Transaction& transaction) {
     by_digest_.erase(indexed);
     segments_.erase(found);
   }
-  TableWriter& run_rows = transaction.NewWriter(Family::kRuns);
-  std::ranges::sort(runs, {}, &StoredRun::id);
-  for (const StoredRun& run : runs) {
-    run.Delete(run_rows);
-    run_bytes_ -= run.size.bytes + kRunOverheadBytes;
-  }
+  run_bytes_ -= DeleteRuns(std::move(runs), transaction);
 }
 
 }  // namespace refold

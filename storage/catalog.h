@@ -40,8 +40,13 @@ class Catalog {
   uint64_t next_run_id() const { return next_run_id_; }
   uint64_t run_bytes() const { return run_bytes_; }
 
-  // A segment that has been stored, and that no file refers to yet.
-  void AddSegment(SegmentRow segment);
+  std::vector<SegmentRow> Segments() const;
+
+  // A segment that no file refers to yet. Unless its row `is_stored`, the next Apply stages that.
+  void AddSegment(SegmentRow segment, bool is_stored = true);
+  bool has_unstored_segments() const { return !unstored_.empty(); }
+  // Those that Apply would remove, ascending.
+  std::vector<SegmentId> UnreferencedAfter(const FileEdits& edits) const;
 
   // Stages the edits and the head, and the removal of segments that no file refers to any more.
   // The catalog shows them at once: discard it if the commit fails.
@@ -54,7 +59,7 @@ class Catalog {
   };
 
   void Refer(const FileRow& file, int64_t times);
-  void RemoveUnreferenced(Transaction& transaction);
+  void SettleSegments(Transaction& transaction);
 
   Head head_;
   std::map<FileName, FileRow> files_;
@@ -62,6 +67,7 @@ class Catalog {
   std::unordered_multimap<uint64_t, const SegmentRow*> by_digest_;
   std::set<std::pair<uint64_t, SegmentId>> by_opening_;
   std::vector<SegmentId> maybe_unreferenced_;
+  std::set<SegmentId> unstored_;
   SegmentId next_segment_id_ = 0;
   uint64_t next_run_id_ = 0;
   uint64_t run_bytes_ = 0;

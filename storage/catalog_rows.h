@@ -24,6 +24,30 @@ struct BadRecord {
   static void Fields(auto& self, auto&& visit) { visit(self.line, self.reason); }
 };
 
+// Some of a job's shards.
+struct ShardMask {
+  std::vector<uint8_t> bits;
+
+  bool Has(size_t shard) const;
+  void Add(size_t shard);
+  void Add(const ShardMask& more);
+
+  static void Fields(auto& self, auto&& visit) { visit(self.bits); }
+};
+
+// See shard.h.
+struct ShardVersion {
+  std::string name;  // of its folder; empty while the shard has never held anything
+  uint64_t next_run_id = 0;
+  uint64_t run_bytes = 0;
+
+  bool operator==(const ShardVersion&) const = default;
+
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.name, self.next_run_id, self.run_bytes);
+  }
+};
+
 // Some whole records of text, and what the mapper made of them. It never changes.
 struct SegmentRow {
   // How much of its start `opening` covers.
@@ -41,10 +65,12 @@ struct SegmentRow {
   BadRecord first_skipped;
   Counters counters;
   std::vector<StoredRun> runs;  // more than one if its emits outgrew memory
+  ShardMask shards;             // in a sharded job, those that hold its runs instead
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.id, self.digest, self.context, self.opening, self.bytes, self.unterminated,
-          self.lines, self.records, self.skipped, self.first_skipped, self.counters, self.runs);
+          self.lines, self.records, self.skipped, self.first_skipped, self.counters, self.runs,
+          self.shards);
   }
 };
 
@@ -103,6 +129,7 @@ struct Head {
   uint64_t result_generation = 0;  // the last one that changed a row; 0 until the first commit
   int64_t committed_at = 0;
   std::vector<InputMark> inputs;
+  std::vector<ShardVersion> shards;  // none if this database holds everything
   uint64_t files = 0;
   uint64_t held = 0;
   uint64_t pending = 0;
@@ -119,8 +146,8 @@ struct Head {
 
   static void Fields(auto& self, auto&& visit) {
     visit(self.fingerprint, self.definition, self.identity, self.generation, self.result_generation,
-          self.committed_at, self.inputs, self.files, self.held, self.pending, self.bytes,
-          self.records, self.skipped, self.keys, self.counters, self.oldest_in_feed,
+          self.committed_at, self.inputs, self.shards, self.files, self.held, self.pending,
+          self.bytes, self.records, self.skipped, self.keys, self.counters, self.oldest_in_feed,
           self.feed_bytes);
   }
 };

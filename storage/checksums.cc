@@ -6,13 +6,14 @@
 #include "storage/database_internals.h"
 
 namespace refold {
+namespace {
 
-ChecksumReport VerifyChecksums(const Database& database, const std::function<void()>& check_stop) {
+void VerifyFiles(const Database& database, const std::function<void()>& check_stop,
+                 ChecksumReport& report) {
   const Database::Internals& self = database.internals();
   const rocksdb::Options options = self.db->GetOptions();
   std::vector<rocksdb::LiveFileMetaData> files;
   self.db->GetLiveFilesMetaData(&files);
-  ChecksumReport report;
   for (const rocksdb::LiveFileMetaData& file : files) {
     check_stop();
     const std::string path = self.folder / file.relative_filename;
@@ -24,6 +25,14 @@ ChecksumReport VerifyChecksums(const Database& database, const std::function<voi
     report.bytes += file.size;
     if (!status.ok()) report.failures.push_back(Printable(path + ": " + status.ToString()));
   }
+}
+
+}  // namespace
+
+ChecksumReport VerifyChecksums(const std::vector<const Database*>& databases,
+                               const std::function<void()>& check_stop) {
+  ChecksumReport report;
+  for (const Database* database : databases) VerifyFiles(*database, check_stop, report);
   return report;
 }
 

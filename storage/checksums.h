@@ -15,8 +15,9 @@ struct ChecksumReport {
   std::vector<std::string> failures;  // each names its file
 };
 
-// Checks every block of every table file. The logs were checked when the database was opened.
+// Checks every block of every table file. The logs were checked when a database was opened.
 // `check_stop` throws to give up.
-ChecksumReport VerifyChecksums(const Database& database, const std::function<void()>& check_stop);
+ChecksumReport VerifyChecksums(const std::vector<const Database*>& databases,
+                               const std::function<void()>& check_stop);
 
 }  // namespace refold

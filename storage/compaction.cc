@@ -118,12 +118,12 @@ void Compact(Database::Internals& self, rocksdb::ColumnFamilyHandle* family, con
   self.Check(status);
 }
 
-void FlushBehindGate(Database::Internals& self) {
-  const std::lock_guard gate(self.gate);
-  self.Flush();
-}
-
 }  // namespace
+
+void Database::Flush() {
+  const std::lock_guard gate(internals_->gate);
+  internals_->Flush();
+}
 
 void Database::Maintain(uint64_t live_run_bytes) {
   Internals& self = *internals_;
@@ -133,7 +133,7 @@ void Database::Maintain(uint64_t live_run_bytes) {
     self.FlushIfDue();
   }
   if (UsageOf(Family::kRuns).bytes > live_run_bytes * 7 / 4 + kSmallFileBytes) {
-    FlushBehindGate(self);
+    Flush();
     Compact(self, self.handle(Family::kRuns),
             Everything(Describe(self, self.handle(Family::kRuns))));
   }
@@ -151,7 +151,7 @@ void Database::Maintain(uint64_t live_run_bytes) {
 void Database::CompactAll() {
   Internals& self = *internals_;
   const std::lock_guard alone(self.compaction);
-  FlushBehindGate(self);
+  Flush();
   for (rocksdb::ColumnFamilyHandle* family : self.handles)
     Compact(self, family, Everything(Describe(self, family)));
 }

@@ -45,6 +45,8 @@ class Database {
   // Flushes and compacts what is due, since a one-shot exits before RocksDB's own threads would.
   // It may run beside an update. `live_run_bytes` tells how much of the runs is garbage.
   void Maintain(uint64_t live_run_bytes);
+  // Leaves nothing that is only in the logs.
+  void Flush();
   // Leaves no garbage.
   void CompactAll();
   // Makes a running compaction give up, and all later writes fail. Any thread may call it.

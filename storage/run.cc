@@ -33,16 +33,26 @@ size_t Run::PageAt(std::string_view bound) const {
   return static_cast<size_t>(page - pages_.begin());
 }
 
+uint64_t BytesOf(const std::vector<WeightedRun>& runs) {
+  uint64_t bytes = 0;
+  for (const WeightedRun& run : runs) bytes += run.size.bytes;
+  return bytes;
+}
+
+size_t FirstPageBytes(uint64_t number, size_t page_bytes) {
+  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  return page_bytes / 2 + static_cast<size_t>(Uint128{number * kGoldenRatio} * page_bytes >> 64);
+}
+
 RunSize BuildRun(uint64_t number, size_t page_bytes, const std::function<void(PageBuilder&)>& fill,
                  const PageBuilder::Sink& sink) {
-  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-  const auto stagger = static_cast<size_t>(Uint128{number * kGoldenRatio} * page_bytes >> 64);
   RunSize size;
-  PageBuilder builder(page_bytes / 2 + stagger, [&](const PageInfo& info, std::string_view page) {
-    sink(info, page);
-    size.Add(info, page);
-    builder.set_page_bytes(page_bytes);
-  });
+  PageBuilder builder(FirstPageBytes(number, page_bytes),
+                      [&](const PageInfo& info, std::string_view page) {
+                        sink(info, page);
+                        size.Add(info, page);
+                        builder.set_page_bytes(page_bytes);
+                      });
   fill(builder);
   builder.Finish();
   return size;

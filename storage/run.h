@@ -49,8 +49,13 @@ struct WeightedRun {
   int64_t weight = 1;
 };
 
-// Hands `sink` the pages of what `fill` adds. Similar runs would end their pages at similar keys,
-// and a merge could then not cut its batches evenly; so `number` staggers the first page's end.
+uint64_t BytesOf(const std::vector<WeightedRun>& runs);
+
+// Similar runs would end their pages at similar keys, and a merge could then not cut its batches
+// evenly; so a run's `number` staggers the end of its first page.
+size_t FirstPageBytes(uint64_t number, size_t page_bytes);
+
+// Hands `sink` the pages of what `fill` adds.
 RunSize BuildRun(uint64_t number, size_t page_bytes, const std::function<void(PageBuilder&)>& fill,
                  const PageBuilder::Sink& sink);
 

@@ -1,5 +1,7 @@
 #include "storage/stored_run.h"
 
+#include <algorithm>
+
 #include "storage/base/archive.h"
 
 namespace refold {
@@ -29,20 +31,40 @@ class OpenRun final : public Run {
 
 }  // namespace
 
-StoredRun StoredRun::Write(TableWriter& writer, uint64_t id, size_t page_bytes,
-                           const std::function<void(PageBuilder&)>& fill) {
-  std::vector<PageInfo> index;
-  const RunSize size =
-      BuildRun(id, page_bytes, fill, [&](const PageInfo& info, std::string_view page) {
-        writer.Put(NumericKey(id, index.size()), page);
-        index.push_back(info);
-      });
-  writer.Put(NumericKey(id, size.pages), archive::Encode(index).view());
-  return {id, size};
+void StoredRun::Builder::Add(const PageInfo& info, std::string_view page) {
+  writer_.Put(NumericKey(id_, size_.pages), page);
+  size_.Add(info, page);
+  index_.push_back(info);
 }
 
-void StoredRun::Delete(TableWriter& writer) const {
-  for (uint64_t row = 0; row <= size.pages; ++row) writer.Delete(NumericKey(id, row));
+StoredRun StoredRun::Builder::Finish() {
+  writer_.Put(NumericKey(id_, size_.pages), archive::Encode(index_).view());
+  return {id_, size_};
+}
+
+StoredRun StoredRun::Write(TableWriter& writer, uint64_t id, size_t page_bytes,
+                           const std::function<void(PageBuilder&)>& fill) {
+  Builder run(writer, id);
+  BuildRun(id, page_bytes, fill,
+           [&](const PageInfo& info, std::string_view page) { run.Add(info, page); });
+  return run.Finish();
+}
+
+uint64_t StoredRun::stored_bytes() const {
+  // About what RocksDB and the page list add to a small run.
+  constexpr uint64_t kOverheadBytes = 64;
+  return size.bytes + kOverheadBytes;
+}
+
+uint64_t DeleteRuns(std::vector<StoredRun> runs, Transaction& transaction) {
+  TableWriter& writer = transaction.NewWriter(Family::kRuns);
+  std::ranges::sort(runs, {}, &StoredRun::id);
+  uint64_t bytes = 0;
+  for (const StoredRun& run : runs) {
+    for (uint64_t row = 0; row <= run.size.pages; ++row) writer.Delete(NumericKey(run.id, row));
+    bytes += run.stored_bytes();
+  }
+  return bytes;
 }
 
 WeightedRun StoredRun::Weighted(const Snapshot& snapshot, int64_t weight) const {

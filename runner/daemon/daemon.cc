@@ -1,6 +1,5 @@
 #include "runner/daemon/daemon.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,6 +8,7 @@
 #include "runner/daemon/job_writer.h"
 #include "runner/daemon/log.h"
 #include "runner/daemon/routes.h"
+#include "storage/shard.h"
 
 namespace refold {
 namespace {
@@ -18,14 +18,6 @@ using namespace std::chrono_literals;
 // An editor saves in several steps, and the spec may be missing in between.
 constexpr std::chrono::milliseconds kSpecDebounce = 50ms;
 constexpr std::chrono::milliseconds kStopTime = 1800ms;
-
-// Each job holds its database's files open, and each client a socket.
-void AllowAllOpenFiles() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 16));
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 // A read that hangs must not hold up a stop. The state is as safe as after any crash.
 void ExitAfter(std::chrono::milliseconds time) {
@@ -153,6 +145,7 @@ class Daemon {
 
 void RunDaemon(const DaemonSettings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
+  // Each job holds its database's files open, and each client a socket.
   AllowAllOpenFiles();
   const LogSession log(settings.quiet ? LogLevel::kWarning : LogLevel::kInfo);
   Daemon(settings).Run();

@@ -9,6 +9,7 @@ namespace refold {
 
 // What some file edits mean for the shuffle.
 struct Delta {
+  Delta() = default;
   Delta(const ReducerTraits& reducer, const Catalog& catalog, const FileEdits& edits);
 
   // The change in each segment's number of placements. 0 if only its place in the order changed.

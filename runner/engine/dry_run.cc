@@ -51,7 +51,7 @@ std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog,
   return files;
 }
 
-Preview PreviewUpdate(const Job& job, bool force_rebuild,
+Preview PreviewUpdate(const Job& job, bool force_rebuild, std::optional<size_t> shards,
                       const std::set<std::filesystem::path>& stale) {
   Preview preview{force_rebuild ? "it was asked for" : ""};
   Catalog catalog;
@@ -59,7 +59,7 @@ Preview PreviewUpdate(const Job& job, bool force_rebuild,
           force_rebuild ? nullptr : StateFolder(job.state).OpenForReading()) {
     catalog = Catalog(Snapshot(std::move(database)));
     preview.has_results = true;
-    preview.rebuild = DescribeDifference(catalog.head().fingerprint, job.fingerprint);
+    preview.rebuild = DescribeDifference(catalog.head(), job, shards);
     if (!preview.rebuild.empty()) catalog = Catalog();
   }
   preview.files = ChangedFiles(job, catalog, stale);

@@ -29,7 +29,7 @@ std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog,
 
 // Which files an update would read or take back, and why. Writes nothing. `stale` holds the states
 // of jobs that would be updated before, so that their rows are not known yet.
-Preview PreviewUpdate(const Job& job, bool force_rebuild,
+Preview PreviewUpdate(const Job& job, bool force_rebuild, std::optional<size_t> shards,
                       const std::set<std::filesystem::path>& stale = {});
 
 }  // namespace refold

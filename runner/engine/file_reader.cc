@@ -44,7 +44,7 @@ bool FileReader::Open(SegmentMapper& mapper, Buffer& window) {
     return false;
   }
 
-  const FileRow* earlier = file_.predecessor != nullptr ? file_.predecessor : file_.same_path;
+  const FileRow* earlier = file_.earlier();
   const bool same_file = earlier != nullptr && earlier->stat.SameFile(reading_.stat);
   cutter_->Expect(context, earlier, same_file && reading_.stat.size > earlier->stat.size);
   if (same_file && !reading_.is_one_segment && setting_.job.inputs[file_.name.input].append_only &&

@@ -31,6 +31,11 @@ struct Reading {
   uint64_t preamble_lines = 0;
   std::vector<SegmentId> segments;
   bool is_one_segment = false;
+
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.end, self.problem, self.problem_has_line, self.stat, self.opened_at,
+          self.preamble_bytes, self.preamble_lines, self.segments, self.is_one_segment);
+  }
 };
 
 // Reads one planned file, a segment at a time. Threads take turns.

@@ -20,7 +20,7 @@ class Taker {
         catalog_(catalog),
         monitor_(monitor) {}
 
-  Intake Take(const std::vector<InputMark>& marks, Database& database) {
+  Intake Take(const std::vector<InputMark>& marks, Workers& workers) {
     for (int look = 1;; ++look) {
       monitor_.Begin(Monitor::Stage::kScanning, 0);
       const int64_t started = NowNanos();
@@ -28,7 +28,7 @@ class Taker {
                              missed_);
       missed_.insert(plan.missed.begin(), plan.missed.end());
       scan_nanos_ += NowNanos() - started;
-      ReadWhatChanged(plan, database);
+      ReadWhatChanged(plan, workers);
       Intake intake = Settle(plan);
       // A file that moved, or was missed, may now be listed under another name.
       if ((moved_ || !plan.missed.empty()) && look < kMostLooks) continue;
@@ -43,7 +43,7 @@ class Taker {
     bool had_its_grace = false;
   };
 
-  void ReadWhatChanged(const Plan& plan, Database& database) {
+  void ReadWhatChanged(const Plan& plan, Workers& workers) {
     std::vector<const PlannedFile*> files;
     for (const PlannedFile& file : plan.files) {
       const auto known = readings_.find(file.name);
@@ -52,16 +52,17 @@ class Taker {
         files.push_back(&file);
       }
     }
-    MapResult result = MapFiles(setting_, files, database, monitor_);
-    for (SegmentRow& segment : result.segments) catalog_.AddSegment(std::move(segment));
+    if (files.empty()) return;
+    monitor_.Begin(Monitor::Stage::kMapping, BytesOf(files));
+    MapResult result = workers.Map(setting_, files);
+    for (SegmentRow& segment : result.segments)
+      catalog_.AddSegment(std::move(segment), result.is_stored);
     for (size_t i = 0; i < files.size(); ++i) {
       readings_.insert_or_assign(readings_.end(), files[i]->name,
                                  Known{std::move(result.readings[i])});
     }
     failures_.merge(result.failures);
-    work_.bytes_read += result.work.bytes_read;
-    work_.bytes_mapped += result.work.bytes_mapped;
-    work_.records_mapped += result.work.records_mapped;
+    work_.Add(result.work);
   }
 
   Verdict JudgeFile(const PlannedFile& file) {
@@ -151,9 +152,9 @@ class Taker {
 }  // namespace
 
 Intake TakeInInputs(const Job& job, const Limits& limits, const IntakeOptions& options,
-                    const std::vector<InputMark>& marks, Database& database, Catalog& catalog,
+                    const std::vector<InputMark>& marks, Workers& workers, Catalog& catalog,
                     Monitor& monitor) {
-  return Taker(job, limits, options, catalog, monitor).Take(marks, database);
+  return Taker(job, limits, options, catalog, monitor).Take(marks, workers);
 }
 
 }  // namespace refold

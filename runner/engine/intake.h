@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/engine/map_stage.h"
+#include "runner/engine/workers.h"
 
 namespace refold {
 
@@ -36,7 +36,7 @@ struct Intake {
 
 // Scans, plans and maps, again if files move meanwhile. Adds the new segments to `catalog`.
 Intake TakeInInputs(const Job& job, const Limits& limits, const IntakeOptions& options,
-                    const std::vector<InputMark>& marks, Database& database, Catalog& catalog,
+                    const std::vector<InputMark>& marks, Workers& workers, Catalog& catalog,
                     Monitor& monitor);
 
 }  // namespace refold

@@ -4,6 +4,7 @@
 
 #include "refold/error.h"
 #include "storage/base/text.h"
+#include "storage/shard.h"
 
 namespace refold {
 
@@ -20,6 +21,12 @@ std::string DescribeDifference(const Fingerprint& stored, const Fingerprint& wan
   }
   if (count > kMostNamed) text += fmt::format(" and {} more", count - kMostNamed);
   return text.empty() ? text : text + " changed";
+}
+
+std::string DescribeDifference(const Head& stored, const Job& job, std::optional<size_t> shards) {
+  if (!shards || *shards == stored.shards.size())
+    return DescribeDifference(stored.fingerprint, job.fingerprint);
+  return fmt::format("the number of shards changed from {} to {}", stored.shards.size(), *shards);
 }
 
 std::unique_ptr<JobStore> JobStore::TryLock(const std::filesystem::path& state,
@@ -40,7 +47,7 @@ std::optional<Head> JobStore::OpenCurrent() {
   return ReadCommittedHead(Snapshot(current_), folder_.ReportedGeneration());
 }
 
-bool JobStore::ResumeRebuild(const Job& job) {
+bool JobStore::ResumeRebuild(const Job& job, size_t shards) {
   try {
     if (!database_ || database_ == current_) {
       database_ = std::make_shared<Database>(folder_.DatabasePath(current_number_ + 1),
@@ -50,10 +57,11 @@ bool JobStore::ResumeRebuild(const Job& job) {
   } catch (const Error&) {
     return false;
   }
-  return catalog_->head().fingerprint == job.fingerprint && catalog_->head().result_generation == 0;
+  return DescribeDifference(catalog_->head(), job, shards).empty() &&
+         catalog_->head().result_generation == 0;
 }
 
-void JobStore::StartRebuild(const Job& job, const std::optional<Head>& old) {
+void JobStore::StartRebuild(const Job& job, size_t shards, const std::optional<Head>& old) {
   database_.reset();
   folder_.RemoveDatabasesExcept(current_number_);
   database_ = std::make_shared<Database>(folder_.DatabasePath(current_number_ + 1),
@@ -62,14 +70,16 @@ void JobStore::StartRebuild(const Job& job, const std::optional<Head>& old) {
             .definition = job.definition,
             .identity = NewIdentity(),
             .generation = old ? old->generation : folder_.ReportedGeneration()};
+  head.shards.resize(shards);
   if (old) head.inputs = old->inputs;
   Transaction transaction(*database_, SIZE_MAX);
   catalog_.emplace().Apply({}, std::move(head), transaction);
   transaction.Commit(/*durable=*/false);
 }
 
-std::string JobStore::Prepare(const Job& job, bool force_rebuild) {
-  if (catalog_ && !force_rebuild && catalog_->head().fingerprint == job.fingerprint) return {};
+std::string JobStore::Prepare(const Job& job, bool force_rebuild, std::optional<size_t> shards) {
+  if (catalog_ && !force_rebuild && DescribeDifference(catalog_->head(), job, shards).empty())
+    return {};
   catalog_.reset();
   std::optional<Head> old;
   try {
@@ -79,14 +89,15 @@ std::string JobStore::Prepare(const Job& job, bool force_rebuild) {
     if (!force_rebuild) throw;
     current_.reset();
   }
-  const std::string difference = old ? DescribeDifference(old->fingerprint, job.fingerprint) : "";
+  const std::string difference = old ? DescribeDifference(*old, job, shards) : "";
   if (old && difference.empty() && !force_rebuild) {
     database_ = current_;
     folder_.RemoveDatabasesExcept(current_number_);
     catalog_.emplace(Snapshot(database_));
     return {};
   }
-  if (force_rebuild || !ResumeRebuild(job)) StartRebuild(job, old);
+  const size_t count = shards.value_or(old ? old->shards.size() : 0);
+  if (force_rebuild || !ResumeRebuild(job, count)) StartRebuild(job, count, old);
   return force_rebuild ? "it was asked for" : difference;
 }
 
@@ -100,13 +111,22 @@ void JobStore::Commit(FileEdits edits, Head head, Transaction& transaction) {
     current_ = database_;
     folder_.RemoveDatabasesExcept(current_number_);
   }
-  folder_.ReportGeneration(catalog_->head().generation);
+  const Head& committed = catalog_->head();
+  folder_.ReportGeneration(committed.generation);
+  if (!committed.shards.empty()) RemoveShardsExcept(database_->folder(), committed.shards);
 }
 
 void JobStore::Forget() {
   catalog_.reset();
   database_.reset();
   if (current_ && current_->has_failed()) current_.reset();
+}
+
+void JobStore::Compact() {
+  // The head is about to name other shards.
+  catalog_.reset();
+  CompactShards(Current());
+  current_->CompactAll();
 }
 
 std::function<void()> JobStore::Maintenance() const {

@@ -12,6 +12,8 @@ namespace refold {
 
 // What differs between two fingerprints, in words; empty if nothing does.
 std::string DescribeDifference(const Fingerprint& stored, const Fingerprint& wanted);
+// The same for a stored state, and a job that is to have this many shards, if that is given.
+std::string DescribeDifference(const Head& stored, const Job& job, std::optional<size_t> shards);
 
 // A job's state, in the hands of its one writer. A first run or a rebuild fills a database of its
 // own, which takes the place of the old one when it commits.
@@ -30,7 +32,7 @@ class JobStore {
   }
 
   // Opens the database that an update of `job` works on. Returns why that is a rebuild, if it is.
-  std::string Prepare(const Job& job, bool force_rebuild);
+  std::string Prepare(const Job& job, bool force_rebuild, std::optional<size_t> shards);
   // After Prepare.
   const std::shared_ptr<Database>& database() const { return database_; }
   Catalog& catalog() { return *catalog_; }
@@ -42,6 +44,9 @@ class JobStore {
   // has failed is closed, and can be opened again once all its snapshots are gone.
   void Forget();
 
+  // Rewrites the last commit without its garbage.
+  void Compact();
+
   // Housekeeping that is due, as a task that may run beside the next update.
   std::function<void()> Maintenance() const;
 
@@ -50,8 +55,8 @@ class JobStore {
       : folder_(std::move(folder)), lock_(std::move(lock)) {}
 
   std::optional<Head> OpenCurrent();
-  bool ResumeRebuild(const Job& job);
-  void StartRebuild(const Job& job, const std::optional<Head>& old);
+  bool ResumeRebuild(const Job& job, size_t shards);
+  void StartRebuild(const Job& job, size_t shards, const std::optional<Head>& old);
 
   StateFolder folder_;
   std::unique_ptr<FileLock> lock_;

@@ -1,7 +1,5 @@
 #include "runner/engine/key_reducer.h"
 
-#include "storage/catalog.h"
-
 namespace refold {
 namespace {
 
@@ -56,7 +54,6 @@ KeyReducer::KeyReducer(const ReduceSetting& setting, uint64_t range)
   results_.emplace(setting.snapshot, *result_rows_);
   if (setting.job.reducer.feeding != ReducerTraits::Feeding::kChangedKeys) return;
   batch_.emplace(dynamic_cast<StreamReducer&>(*reducer_), setting.scratch);
-  has_counters_ = !setting.from_empty && !ReadCommittedHead(setting.snapshot, 0).counters.empty();
 }
 
 void KeyReducer::Count(std::string_view counter, int64_t amount) {
@@ -81,7 +78,7 @@ void KeyReducer::Compare(const GroupBuffer& before, const GroupBuffer& after) {
     MakeRows(after, new_rows_);
     Record(after.key());
   } else if (batch_) {
-    batch_->Add(after.key(), has_counters_ && !before.empty() ? &before : nullptr,
+    batch_->Add(after.key(), setting_.had_counters && !before.empty() ? &before : nullptr,
                 after.empty() ? nullptr : &after);
   } else if (setting_.job.reducer.feeding == ReducerTraits::Feeding::kOneKey) {
     BeginRows(after.key());

@@ -20,6 +20,9 @@ struct ReduceWork {
   bool reordered = false;  // the output may differ even if no key does
 
   void Add(const ReduceWork& more);
+  static void Fields(auto& self, auto&& visit) {
+    visit(self.keys_reduced, self.keys_changed, self.keys_gained, self.counters, self.reordered);
+  }
 };
 
 // What all threads of the reduce stage share.
@@ -31,6 +34,7 @@ struct ReduceSetting {
   Scratch scratch;
   // There are no old rows to compare with.
   bool from_empty;
+  bool had_counters;
   std::function<void()> check_stop = [] {};
 };
 
@@ -67,7 +71,6 @@ class KeyReducer final : private ReduceCounters {
   bool has_lists_;
   std::unique_ptr<Reducer> reducer_;
   std::optional<KeyBatch> batch_;
-  bool has_counters_ = false;
   TableWriter* result_rows_ = nullptr;
   std::optional<ResultEditor> results_;
   FeedStage::Range feed_;

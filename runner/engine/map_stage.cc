@@ -1,8 +1,6 @@
 #include "runner/engine/map_stage.h"
 
-#include <chrono>
 #include <condition_variable>
-#include <future>
 #include <mutex>
 #include <unordered_map>
 
@@ -10,13 +8,6 @@
 
 namespace refold {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-// The most work that a crash may cost each thread.
-constexpr auto kCheckpointInterval = std::chrono::seconds(2);
-// Each checkpoint numbers its runs in a range of its own, so that their files do not overlap.
-constexpr uint64_t kRunsPerCheckpoint = uint64_t{1} << 24;
 
 struct OpenFile {
   OpenFile(const FileReader::Setting& setting, const PlannedFile& file, Reading& result)
@@ -82,12 +73,10 @@ class FileQueue {
 // What the threads share.
 struct Shared {
   const FileReader::Setting& setting;
-  Database& database;
+  SegmentStore& store;
   Monitor& monitor;
   FileQueue queue;
   MapResult& result;
-  std::atomic<uint64_t> next_run_id;
-  SegmentId next_segment_id;
   std::mutex mutex;
   std::unordered_map<Digest, SegmentId, decltype([](const Digest& digest) { return digest.low; })>
       claimed;
@@ -95,9 +84,9 @@ struct Shared {
   // Gives the segment its id. False if another thread has the same text in hand.
   bool Claim(SegmentRow& segment) {
     const std::lock_guard lock(mutex);
-    const auto [claim, is_first] = claimed.try_emplace(
-        {segment.digest.high ^ segment.context, segment.digest.low}, next_segment_id);
-    if (is_first) ++next_segment_id;
+    const auto [claim, is_first] =
+        claimed.try_emplace({segment.digest.high ^ segment.context, segment.digest.low});
+    if (is_first) claim->second = store.NewSegmentId();
     segment.id = claim->second;
     return is_first;
   }
@@ -107,8 +96,8 @@ class Worker {
  public:
   explicit Worker(Shared& shared)
       : shared_(shared),
-        limits_(shared.setting.limits),
-        mapper_(shared.setting.job, limits_, &shared.monitor) {}
+        mapper_(shared.setting.job, shared.setting.limits, &shared.monitor),
+        writer_(shared.store.NewWriter()) {}
 
   void Run() {
     while (!shared_.monitor.stop) {
@@ -118,12 +107,10 @@ class Worker {
       shared_.queue.Release(file, !cut || file->reader.done());
       if (cut) MapSegment(*file, *cut);
     }
-    FinalCheckpoint();
+    writer_->Close();
     shared_.monitor.CheckStop();
     const std::lock_guard lock(shared_.mutex);
-    shared_.result.work.bytes_read += work_.bytes_read;
-    shared_.result.work.bytes_mapped += work_.bytes_mapped;
-    shared_.result.work.records_mapped += work_.records_mapped;
+    shared_.result.work.Add(work_);
     std::ranges::move(segments_, std::back_inserter(shared_.result.segments));
     shared_.result.failures.merge(failures_);
   }
@@ -148,10 +135,7 @@ class Worker {
   std::optional<BadRecord> MapText(OpenFile& file, const SegmentText& text, SegmentRow& segment) {
     try {
       return mapper_.Map(file.input, file.reader.source_file(), file.reader.layout(), text, segment,
-                         [&](const auto& fill) {
-                           segment.runs.push_back(StoredRun::Write(*run_rows_, next_run_id_++,
-                                                                   limits_.merge.page_bytes, fill));
-                         });
+                         [&](const auto& fill) { writer_->AddRun(segment, fill); });
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::kInterrupted || !shared_.monitor.stop) throw;
       return BadRecord{SegmentMapper::kNoLine, error.what()};
@@ -159,7 +143,6 @@ class Worker {
   }
 
   void MapSegment(OpenFile& file, Cutter::Cut& cut) {
-    if (!transaction_) BeginCheckpoint();
     SegmentRow& segment = segments_.emplace_back(std::move(cut.segment));
     const std::optional<BadRecord> failure = MapText(file, cut.text, segment);
     if (failure) {
@@ -168,70 +151,40 @@ class Worker {
       // It is stored only so that its runs are collected. Nothing must ever match it.
       segment.context = ~segment.context;
     }
-    StageSegment(*segment_rows_, segment);
+    writer_->EndSegment(segment);
     work_.bytes_mapped += segment.bytes;
     work_.records_mapped += segment.records;
-    unsaved_bytes_ += segment.bytes;
-    if (unsaved_bytes_ >= limits_.checkpoint_bytes || Clock::now() >= checkpoint_due_) Checkpoint();
-  }
-
-  void BeginCheckpoint() {
-    transaction_ = std::make_unique<Transaction>(shared_.database, limits_.logged_commit_bytes);
-    run_rows_ = &transaction_->NewWriter(Family::kRuns);
-    segment_rows_ = &transaction_->NewWriter(Family::kSegments);
-    next_run_id_ = shared_.next_run_id.fetch_add(kRunsPerCheckpoint);
-    unsaved_bytes_ = 0;
-    checkpoint_due_ = Clock::now() + kCheckpointInterval;
-  }
-
-  void Checkpoint() {
-    if (!transaction_) return;
-    if (saving_.valid()) saving_.get();
-    // Mostly a wait for the disk, which need not hold up the mapping.
-    saving_ = std::async(std::launch::async,
-                         [saved = std::move(transaction_)] { saved->Commit(/*durable=*/false); });
-  }
-
-  void FinalCheckpoint() {
-    if (transaction_) transaction_->Commit(/*durable=*/false);
-    if (saving_.valid()) saving_.get();
   }
 
   Shared& shared_;
-  const Limits& limits_;
   SegmentMapper mapper_;
+  std::unique_ptr<SegmentStore::Writer> writer_;
   Buffer window_;
   MapWork work_;
   std::vector<SegmentRow> segments_;
   std::map<SegmentId, BadRecord> failures_;
-
-  std::future<void> saving_;
-  std::unique_ptr<Transaction> transaction_;
-  TableWriter* run_rows_ = nullptr;
-  TableWriter* segment_rows_ = nullptr;
-  uint64_t next_run_id_ = 0;
-  uint64_t unsaved_bytes_ = 0;
-  Clock::time_point checkpoint_due_;
 };
 
 }  // namespace
 
-MapResult MapFiles(const FileReader::Setting& setting, std::span<const PlannedFile* const> files,
-                   Database& database, Monitor& monitor) {
-  MapResult result{.readings = std::vector<Reading>(files.size())};
-  if (files.empty()) return result;
+void MapWork::Add(const MapWork& more) {
+  bytes_read += more.bytes_read;
+  bytes_mapped += more.bytes_mapped;
+  records_mapped += more.records_mapped;
+}
+
+uint64_t BytesOf(std::span<const PlannedFile* const> files) {
   uint64_t bytes = 0;
   for (const PlannedFile* file : files) bytes += file->stat.size;
-  monitor.Begin(Monitor::Stage::kMapping, bytes);
+  return bytes;
+}
 
-  Shared shared{setting,
-                database,
-                monitor,
-                FileQueue(setting, files, result.readings),
-                result,
-                setting.catalog.next_run_id(),
-                setting.catalog.next_segment_id()};
-  const size_t useful_threads = files.size() + bytes / setting.limits.segment_bytes * 8;
+MapResult MapFiles(const FileReader::Setting& setting, std::span<const PlannedFile* const> files,
+                   SegmentStore& store, Monitor& monitor) {
+  MapResult result{.readings = std::vector<Reading>(files.size())};
+  if (files.empty()) return result;
+  Shared shared{setting, store, monitor, FileQueue(setting, files, result.readings), result};
+  const size_t useful_threads = files.size() + BytesOf(files) / setting.limits.segment_bytes * 8;
   RunOnThreads(
       std::min(setting.limits.threads, useful_threads), [&] { Worker(shared).Run(); },
       [&] { shared.queue.Cancel(); });

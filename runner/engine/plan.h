@@ -19,6 +19,8 @@ struct PlannedFile {
   const FileRow* predecessor = nullptr;
   std::string problem;  // if it could not even be listed
 
+  // What it probably starts with; may be null.
+  const FileRow* earlier() const { return predecessor != nullptr ? predecessor : same_path; }
   // "new", "grew", "renamed from a.log"...
   std::string Reason() const;
 };

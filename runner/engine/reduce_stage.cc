@@ -120,17 +120,9 @@ class RangeUpdate {
 
 }  // namespace
 
-ReduceWork MergeAndReduce(const ReduceSetting& setting, const Catalog& catalog, const Delta& delta,
-                          const Limits& limits, Monitor& monitor) {
-  std::vector<WeightedRun> runs;
-  uint64_t bytes = 0;
-  for (const auto& [id, weight] : delta.weights) {
-    for (const StoredRun& run : catalog.segment(id).runs) {
-      runs.push_back(run.Weighted(setting.snapshot, weight));
-      bytes += run.size.bytes;
-    }
-  }
-  monitor.Begin(Monitor::Stage::kReducing, bytes);
+ReduceWork MergeAndReduce(const ReduceSetting& setting, std::vector<WeightedRun> runs,
+                          const Delta& delta, const Limits& limits, Monitor& monitor) {
+  const uint64_t bytes = BytesOf(runs);
   MergeLimits merge = limits.merge;
   merge.scratch = setting.scratch;
   merge.check_stop = [&] { monitor.CheckStop(); };

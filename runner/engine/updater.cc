@@ -1,13 +1,13 @@
 #include "runner/engine/updater.h"
 
-#include "runner/engine/reduce_stage.h"
-#include "runner/engine/whole_stream.h"
+#include "runner/shards/task_workers.h"
 
 namespace refold {
 namespace {
 
 void StageGeneration(const Job& job, JobStore& store, const Intake& intake, const Limits& limits,
-                     Monitor& monitor, Transaction& transaction, Head& head, UpdateReport& report) {
+                     Workers& workers, Monitor& monitor, Transaction& transaction, Head& head,
+                     UpdateReport& report) {
   const int64_t started = NowNanos();
   const bool from_empty = head.result_generation == 0;
   const Snapshot snapshot(store.database());
@@ -21,10 +21,9 @@ void StageGeneration(const Job& job, JobStore& store, const Intake& intake, cons
                               feed,
                               {store.folder().path(), limits.group_bytes},
                               from_empty,
+                              /*had_counters=*/!head.counters.empty(),
                               [&] { monitor.CheckStop(); }};
-  ReduceWork work = MergeAndReduce(setting, store.catalog(), delta, limits, monitor);
-  if (job.reducer.feeding == ReducerTraits::Feeding::kEverything && work.keys_reduced > 0)
-    work = ReduceWholeStream(setting, store.catalog(), delta, limits);
+  const ReduceWork work = workers.Reduce(setting, delta, intake.edits, head);
 
   for (const auto& [id, weight] : delta.weights)
     head.AddSegment(store.catalog().segment(id), weight);
@@ -54,12 +53,19 @@ void ReportIntake(Intake& intake, int64_t nanos, UpdateReport& report) {
   report.notices = std::move(intake.notices);
 }
 
+void ReportShards(const Head& before, const Head& after, UpdateReport& report) {
+  for (size_t shard = 0; shard < after.shards.size(); ++shard) {
+    if (after.shards[shard] != before.shards[shard]) ++report.shards_updated;
+  }
+}
+
 void ReportState(const Catalog& catalog, UpdateReport& report) {
   const Head& head = catalog.head();
   report.generation = head.generation;
   report.keys_total = static_cast<uint64_t>(head.keys);
   report.skipped_records = static_cast<uint64_t>(head.skipped);
   report.counters = head.counters;
+  report.shards = head.shards.size();
   if (head.held + head.pending == 0) return;
   for (const auto& [name, file] : catalog.files()) {
     if (file.state == FileRow::State::kHeld) report.held.push_back(file.problem);
@@ -70,23 +76,32 @@ void ReportState(const Catalog& catalog, UpdateReport& report) {
 UpdateReport TryUpdate(const Job& job, JobStore& store, const UpdateOptions& options,
                        Monitor& monitor) {
   const int64_t started = NowNanos();
-  UpdateReport report{.job = job.name, .rebuilt_because = store.Prepare(job, options.rebuild)};
+  UpdateReport report{.job = job.name,
+                      .rebuilt_because = store.Prepare(job, options.rebuild, options.shards)};
   report.trigger =
       report.rebuilt_because.empty() ? options.trigger : "rebuild: " + report.rebuilt_because;
   Head head = store.catalog().head();
   const bool from_empty = head.result_generation == 0;
+  const std::unique_ptr<Workers> workers =
+      head.shards.empty() ? MakeThreadWorkers(store, options.limits, monitor)
+                          : MakeTaskWorkers(job, store, options.limits, options.cluster, monitor);
 
   IntakeOptions intake_options = options.intake;
   if (from_empty) intake_options.written.reset();
-  Intake intake = TakeInInputs(job, options.limits, intake_options, head.inputs, *store.database(),
+  Intake intake = TakeInInputs(job, options.limits, intake_options, head.inputs, *workers,
                                store.catalog(), monitor);
   ReportIntake(intake, NowNanos() - started, report);
 
-  if (from_empty || !intake.edits.empty() || intake.inputs != head.inputs) {
+  if (from_empty || !intake.edits.empty() || intake.inputs != head.inputs ||
+      store.catalog().has_unstored_segments()) {
     Transaction transaction(*store.database(), options.limits.logged_commit_bytes);
     if (from_empty || intake.changes_input) {
-      StageGeneration(job, store, intake, options.limits, monitor, transaction, head, report);
+      StageGeneration(job, store, intake, options.limits, *workers, monitor, transaction, head,
+                      report);
+    } else {
+      workers->KeepSegments(intake.edits, head);
     }
+    ReportShards(store.catalog().head(), head, report);
     head.inputs = std::move(intake.inputs);
     store.Commit(std::move(intake.edits), std::move(head), transaction);
   }

@@ -7,6 +7,7 @@
 
 #include "runner/engine/intake.h"
 #include "runner/engine/job_store.h"
+#include "runner/shards/cluster.h"
 
 namespace refold {
 
@@ -14,7 +15,9 @@ struct UpdateOptions {
   Limits limits = Limits::For();
   IntakeOptions intake;
   bool rebuild = false;
-  std::string trigger = "run";  // for the history
+  std::optional<size_t> shards;  // 0 for none; by default, as many as the state has
+  Cluster* cluster = nullptr;    // runs the tasks of a sharded job, in place of our threads
+  std::string trigger = "run";   // for the history
 };
 
 struct UpdateReport : UpdateRecord {
@@ -29,12 +32,14 @@ struct UpdateReport : UpdateRecord {
   std::vector<std::string> pending;
   std::vector<std::string> notices;
   int64_t total_nanos = 0;
+  uint64_t shards = 0;
+  uint64_t shards_updated = 0;
 
   static void Fields(auto& self, auto&& visit) {
     UpdateRecord::Fields(self, visit);
     visit(self.job, self.is_new_generation, self.rebuilt_because, self.keys_total,
           self.skipped_records, self.counters, self.held, self.pending, self.notices,
-          self.total_nanos);
+          self.total_nanos, self.shards, self.shards_updated);
   }
 };
 

@@ -93,6 +93,7 @@ void InspectStatus(const Inspection& inspection, Sheet& sheet) {
       .Add("counters", CountersCell(head.counters))
       .Add("columns", Cell::Hidden(Json::ArrayOf(view.job().reducer.header)))
       .Add("state", Cell::Text(view.job().state.string()));
+  if (!head.shards.empty()) sheet.Add("shards", Cell::Number(head.shards.size()));
   if (!view.spec_difference().empty())
     sheet.Note(fmt::format("the next run rebuilds it, because {}", view.spec_difference()));
 }
@@ -138,7 +139,7 @@ void InspectStorage(const Inspection& inspection, Sheet& sheet) {
   const View& view = inspection.view;
   Table& table = sheet.AddTable("families", {"family", "files", "bytes", "unflushed_bytes"});
   for (size_t family = 0; family < kFamilyNames.size(); ++family) {
-    const Database::Usage usage = view.snapshot().database().UsageOf(static_cast<Family>(family));
+    const Database::Usage usage = view.shards().UsageOf(static_cast<Family>(family));
     table.Add({Cell::Text(kFamilyNames[family]), Cell::Number(usage.files),
                Cell::Bytes(usage.bytes), Cell::Bytes(usage.unflushed_bytes)});
   }

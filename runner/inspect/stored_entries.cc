@@ -9,8 +9,7 @@ namespace {
 class PagedEntries final : public Entries {
  public:
   PagedEntries(const View& view, const KeyRange& range)
-      : range_(range),
-        pages_(view.snapshot(), Family::kShuffle, range.from, range.is_everything()) {}
+      : range_(range), pages_(view.shards(), Family::kShuffle, range.from, range.is_everything()) {}
 
   const Entry* Next() override {
     while (page_.Next() || NextPage()) {
@@ -74,10 +73,7 @@ std::unique_ptr<Entries> RunEntries(const View& view, const Catalog& catalog,
                                     const std::map<SegmentId, int64_t>& weights,
                                     const KeyRange& range, const Limits& limits) {
   std::vector<WeightedRun> runs;
-  for (const auto& [id, weight] : weights) {
-    for (const StoredRun& run : catalog.segment(id).runs)
-      runs.push_back(run.Weighted(view.snapshot(), weight));
-  }
+  for (const auto& [id, weight] : weights) view.shards().AddRuns(catalog.segment(id), weight, runs);
   MergeLimits merge = limits.merge;
   merge.scratch = view.scratch(limits.group_bytes);
   return std::make_unique<MergedEntries>(std::move(runs), merge, range);

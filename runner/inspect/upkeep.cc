@@ -39,7 +39,7 @@ void RefuseAmongOwnFiles(const Job& job, const fs::path& target) {
 Sheet BackUp(const View& view, const fs::path& folder, const Monitor& monitor) {
   const fs::path target = (fs::absolute(folder) / "").lexically_normal().parent_path();
   RefuseAmongOwnFiles(view.job(), target);
-  CopyState(StateFolder(view.job().state), view.snapshot(), target, [&] { monitor.CheckStop(); });
+  CopyState(StateFolder(view.job().state), view.shards(), target, [&] { monitor.CheckStop(); });
   Sheet sheet = SheetAbout(view);
   sheet.Add("backup", Cell::Text(target.string())).Add("bytes", Cell::Bytes(BytesBelow(target)));
   return sheet;
@@ -47,9 +47,9 @@ Sheet BackUp(const View& view, const fs::path& folder, const Monitor& monitor) {
 
 Sheet Compact(const Job& job, JobStore& store) {
   if (!store.Current()) throw Error(Printable(job.name) + " has no results yet to compact");
-  Database& database = *store.Current();
+  const Database& database = *store.Current();
   const uint64_t before = BytesBelow(database.folder());
-  database.CompactAll();
+  store.Compact();
   const uint64_t after = BytesBelow(database.folder());
   Sheet sheet;
   sheet.Add("job", Cell::Text(job.name))

@@ -74,7 +74,7 @@ class Verifier {
 
   bool CheckChecksums() {
     const ChecksumReport report =
-        VerifyChecksums(view_.snapshot().database(), limits_.merge.check_stop);
+        VerifyChecksums(view_.shards().databases(), limits_.merge.check_stop);
     for (const std::string& failure : report.failures) Record("checksums", false, failure);
     return report.failures.empty() &&
            Record("checksums", true,

@@ -43,7 +43,7 @@ RowFormatter::Drain DrainTo(const TextSink& sink) {
 void Export(const View& view, const OutputSpec& output, const KeyRange& range, const Limits& limits,
             Monitor& monitor, const TextSink& sink) {
   const Job& job = view.job();
-  const Database::Usage usage = view.snapshot().database().UsageOf(ResultFamily(job));
+  const Database::Usage usage = view.shards().UsageOf(ResultFamily(job));
   monitor.Begin(Monitor::Stage::kWriting, usage.bytes + usage.unflushed_bytes);
   RowFormatter formatter(job, output, /*positions=*/true, DrainTo(sink));
   formatter.WriteHeader();

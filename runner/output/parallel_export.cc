@@ -135,8 +135,7 @@ class ParallelExport {
         limits_(limits),
         monitor_(monitor),
         sink_(sink),
-        rows_{ResultFamily(view.job()),
-              view.snapshot().Open(ResultFamily(view.job()), /*bulk=*/true),
+        rows_{ResultFamily(view.job()), view.shards().Open(ResultFamily(view.job()), /*bulk=*/true),
               limits.export_chunk_bytes} {
     rows_.cursor.Seek("");
   }

@@ -10,25 +10,29 @@ namespace refold {
 
 Json ReportAsJson(const UpdateReport& report) {
   const FileCounts& files = report.files;
-  return Json::Object()
-      .Add("job", report.job)
-      .Add("generation", report.generation)
-      .Add("files", Json::Object()
-                        .Add("added", files.added)
-                        .Add("changed", files.changed)
-                        .Add("removed", files.removed)
-                        .Add("unchanged", files.unchanged)
-                        .Add("held", files.held))
-      .Add("bytes_read", report.bytes_read)
-      .Add("bytes_mapped", report.bytes_mapped)
-      .Add("records_mapped", report.records_mapped)
-      .Add("keys_reduced", report.keys_reduced)
-      .Add("keys_changed", report.keys_changed)
-      .Add("keys_total", report.keys_total)
-      .Add("counters", Json::ObjectOf(report.counters))
-      .Add("seconds",
-           Json::Raw(fmt::format("{:.4f}", static_cast<double>(report.total_nanos) / 1e9)))
-      .Add("records_skipped", report.skipped_records);
+  Json json =
+      Json::Object()
+          .Add("job", report.job)
+          .Add("generation", report.generation)
+          .Add("files", Json::Object()
+                            .Add("added", files.added)
+                            .Add("changed", files.changed)
+                            .Add("removed", files.removed)
+                            .Add("unchanged", files.unchanged)
+                            .Add("held", files.held))
+          .Add("bytes_read", report.bytes_read)
+          .Add("bytes_mapped", report.bytes_mapped)
+          .Add("records_mapped", report.records_mapped)
+          .Add("keys_reduced", report.keys_reduced)
+          .Add("keys_changed", report.keys_changed)
+          .Add("keys_total", report.keys_total)
+          .Add("counters", Json::ObjectOf(report.counters))
+          .Add("seconds",
+               Json::Raw(fmt::format("{:.4f}", static_cast<double>(report.total_nanos) / 1e9)))
+          .Add("records_skipped", report.skipped_records);
+  if (report.shards > 0)
+    json.Add("shards", report.shards).Add("shards_updated", report.shards_updated);
+  return json;
 }
 
 std::string FormatNanos(int64_t nanos) {
@@ -63,6 +67,9 @@ std::string Summarize(const UpdateReport& report, std::string_view unit) {
                     Counted(report.records_mapped, "record"), Counted(report.keys_reduced, "key"));
   }
   line += Counted(report.keys_total, "key") + " in all";
+  if (report.shards > 0)
+    line +=
+        fmt::format("; updated {} of {}", report.shards_updated, Counted(report.shards, "shard"));
   if (report.skipped_records > 0)
     line += fmt::format("; {} skipped", Counted(report.skipped_records, "bad record"));
   for (const auto& [name, amount] : report.counters)

@@ -8,8 +8,8 @@ Family ResultFamily(const Job& job) {
   return job.reducer.store_rows ? Family::kResults : Family::kShuffle;
 }
 
-RowsFrom::RowsFrom(const Snapshot& snapshot, Family family, std::string_view from, bool bulk)
-    : cursor_(snapshot.Open(family, bulk)) {
+RowsFrom::RowsFrom(const ShardSet& shards, Family family, std::string_view from, bool bulk)
+    : cursor_(shards.Open(family, bulk)) {
   cursor_.Seek(from);
 }
 
@@ -32,7 +32,7 @@ ResultCursor::ResultCursor(const View& view, size_t group_bytes) {
 ResultCursor::ResultCursor(const View& view, const KeyRange& range, size_t group_bytes)
     : ResultCursor(view, group_bytes) {
   if (range.to != kEndBound) to_.Append(range.to);
-  Restart(own_rows_.emplace(view.snapshot(), ResultFamily(view.job()), range.from,
+  Restart(own_rows_.emplace(view.shards(), ResultFamily(view.job()), range.from,
                             range.is_everything()));
   const Buffer from(range.from);
   while (group_ && has_next_ && ComparePadded(page_.entry().key, from.view()) < 0)

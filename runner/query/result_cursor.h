@@ -23,7 +23,7 @@ class StoredRows {
 // Those that can hold keys at or above `from`.
 class RowsFrom final : public StoredRows {
  public:
-  RowsFrom(const Snapshot& snapshot, Family family, std::string_view from, bool bulk);
+  RowsFrom(const ShardSet& shards, Family family, std::string_view from, bool bulk);
   bool Next(std::string_view& key, std::string_view& value) override;
 
  private:

@@ -12,8 +12,17 @@ namespace refold {
 std::shared_ptr<const View> View::TryOpen(const std::shared_ptr<const Job>& job) {
   const StateFolder folder(job->state);
   const uint64_t reported = folder.ReportedGeneration();
-  std::shared_ptr<Database> database = folder.OpenForReading();
-  return database ? std::make_shared<View>(job, std::move(database), reported) : nullptr;
+  for (std::vector<ShardVersion> tried;;) {
+    const std::shared_ptr<Database> database = folder.OpenForReading();
+    if (!database) return nullptr;
+    try {
+      return std::make_shared<View>(job, database, reported);
+    } catch (const Error&) {
+      // A commit since may have removed the shards that this head names.
+      const Head head = ReadCommittedHead(Snapshot(database), reported);
+      if (std::exchange(tried, head.shards) == head.shards) throw;
+    }
+  }
 }
 
 std::shared_ptr<const View> View::Open(const std::shared_ptr<const Job>& job) {
@@ -26,6 +35,7 @@ View::View(std::shared_ptr<const Job> job, std::shared_ptr<Database> database, u
     : job_(std::move(job)),
       snapshot_(std::move(database)),
       head_(ReadCommittedHead(snapshot_, at_least)),
+      shards_(snapshot_, head_),
       spec_difference_(DescribeDifference(head_.fingerprint, job_->fingerprint)),
       scratch_folder_(StateFolder(job_->state).ScratchFolder()) {
   if (!spec_difference_.empty()) job_ = ReviveJob(head_.definition, head_.fingerprint, *job_);

@@ -9,6 +9,7 @@
 #include "runner/spec/job.h"
 #include "storage/base/spill_buffer.h"
 #include "storage/catalog.h"
+#include "storage/shard_set.h"
 
 namespace refold {
 
@@ -26,7 +27,10 @@ class View {
   // The job that made these results: an earlier one, if the spec has changed since.
   const Job& job() const { return *job_; }
   const Head& head() const { return head_; }
+  // For the catalog and the feed.
   const Snapshot& snapshot() const { return snapshot_; }
+  // For the runs, the shuffle and the results.
+  const ShardSet& shards() const { return shards_; }
   // What has changed in the spec since, in words; empty if nothing has.
   const std::string& spec_difference() const { return spec_difference_; }
   const PlacementOrder& order() const;
@@ -39,6 +43,7 @@ class View {
   std::shared_ptr<const Job> job_;
   Snapshot snapshot_;
   Head head_;
+  ShardSet shards_;
   std::string spec_difference_;
   std::filesystem::path scratch_folder_;
   mutable std::once_flag order_loaded_;

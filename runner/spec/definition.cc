@@ -59,9 +59,13 @@ std::string EncodeDefinition(const Options& spec) {
   return std::string(archive::Encode(ToNode(spec)).view());
 }
 
+Options DecodeDefinition(std::string_view definition) {
+  return ToOptions(archive::Decode<Node>(definition));
+}
+
 std::shared_ptr<const Job> ReviveJob(std::string_view definition, const Fingerprint& stored,
                                      const Job& current) {
-  Options spec = ToOptions(archive::Decode<Node>(definition));
+  Options spec = DecodeDefinition(definition);
   spec.Set("name", Options::QuotedScalar(current.name))
       .Set("state", Options::QuotedScalar(current.state.string()));
   const std::string remedy =

@@ -42,13 +42,14 @@ Counters CountsOf(const UpdateReport& report) {
   return counts;
 }
 
-void CheckHistory(const ModelJob& job, uint64_t seed) {
+void CheckHistory(const ModelJob& job, uint64_t seed, size_t shards, uint64_t step_count) {
   Workspace workspace(job.spec);
+  workspace.options.shards = shards;
   workspace.options.limits = TinyLimits();
   History history(workspace, job, seed);
   Results previous;
   std::string steps = "seed " + std::to_string(seed);
-  for (uint64_t step = 0; step < 40; ++step) {
+  for (uint64_t step = 0; step < step_count; ++step) {
     for (uint64_t left = step % 7 == 0 ? 4 : 1; left > 0; --left) steps += "\n" + history.Step();
     SCOPED_TRACE(steps += " (run)");
     workspace.options.limits.threads = 1 + step % 3;
@@ -71,12 +72,21 @@ void CheckHistory(const ModelJob& job, uint64_t seed) {
 class RandomHistory : public testing::TestWithParam<size_t> {};
 
 // REFOLD_SEEDS=N tries more.
+uint64_t Seeds(uint64_t usual) {
+  const char* wanted = std::getenv("REFOLD_SEEDS");  // NOLINT(concurrency-mt-unsafe)
+  return wanted != nullptr ? std::stoull(wanted) : usual;
+}
+
 TEST_P(RandomHistory, EndsInWhatANaiveModelGives) {
-  const char* wanted = std::getenv("REFOLD_SEEDS");                // NOLINT(concurrency-mt-unsafe)
   const uint64_t usual = GetParam() < ModelJobs().size() ? 2 : 1;  // the later jobs are slower
-  const uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : usual;
-  for (uint64_t seed = 0; seed < seeds && !HasFailure(); ++seed)
-    CheckHistory(model::EveryJob()[GetParam()], 1000 * GetParam() + seed);
+  for (uint64_t seed = 0; seed < Seeds(usual) && !HasFailure(); ++seed)
+    CheckHistory(model::EveryJob()[GetParam()], 1000 * GetParam() + seed, /*shards=*/0, 40);
+}
+
+TEST_P(RandomHistory, EndsInTheSameOnShards) {
+  for (uint64_t seed = 0; seed < Seeds(1) && !HasFailure(); ++seed)
+    CheckHistory(model::EveryJob()[GetParam()], 1000 * GetParam() + 500 + seed,
+                 2 + (GetParam() + seed) % 2, 16);
 }
 
 INSTANTIATE_TEST_SUITE_P(EveryJob, RandomHistory,

@@ -31,7 +31,7 @@ def _measure(options: argparse.Namespace, seed: int, work: Path) -> Results:
         scale=options.scale,
     )
     jobs = [job for job in JOBS.values() if {job.name, job.group, "all"} & set(options.jobs)]
-    suites = [suite for suite in SUITES.values() if {suite.name, "all"} & set(options.suites)]
+    suites = [suite for suite in SUITES.values() if suite.is_among(options.suites)]
     command = shlex.join(["tools/scripts/bench", *sys.argv[1:]])
     results = Results({"Command": f"`{command}`", "Seed": str(seed), **describe_machine(settings)})
     print(f"Seed {seed}", file=sys.stderr)

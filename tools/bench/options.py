@@ -20,6 +20,7 @@ _EXAMPLES = """examples:
 environment:
   REFOLD_BENCH_ENV   a folder whose bin/ has duckdb and a python with polars and numpy;
                      without it, they are installed under ~/.cache/refold
+  REFOLD_SPARK_ENV   a conda environment with pyspark; without it, naming the spark suite installs one
   REFOLD_BENCH_WORK  the default for --work
 """
 

@@ -43,6 +43,8 @@ void Flags::Describe(const std::string& summary, const std::string& example,
   app_.footer((more.empty() ? "" : more + "\n\n") + "Example:\n  " + example);
 }
 
+void Flags::Hide() { app_.group(""); }
+
 void Flags::Argument(const std::string& name, std::string& target, const std::string& help) {
   app_.add_option(name, target, help)->required()->option_text(" ");
 }

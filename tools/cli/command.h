@@ -19,6 +19,8 @@ class Flags {
 
   void Describe(const std::string& summary, const std::string& example,
                 const std::string& more = {});
+  // Leaves it out of the list of commands.
+  void Hide();
 
   // Positional; a list takes all the rest.
   void Argument(const std::string& name, std::string& target, const std::string& help);
@@ -71,6 +73,7 @@ std::unique_ptr<Command> MakeBackupCommand();
 std::unique_ptr<Command> MakeCompactCommand();
 std::unique_ptr<Command> MakeCheckCommand();
 std::unique_ptr<Command> MakeListCommand();
+std::unique_ptr<Command> MakeTaskCommand();
 std::unique_ptr<Command> MakeStreamingCommand();
 
 }  // namespace refold

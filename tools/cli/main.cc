@@ -27,6 +27,7 @@ int Main(int argc, char** argv) {
   commands.push_back({"check", MakeCheckCommand()});
   commands.push_back({"list", MakeListCommand()});
   commands.push_back({"streaming", MakeStreamingCommand()});
+  commands.push_back({"task", MakeTaskCommand()});
   return ReportingErrors([&] { return Dispatch(commands, argc, argv); });
 }
 

@@ -61,16 +61,24 @@ int OneShot::RunAll(const std::vector<std::shared_ptr<const Job>>& jobs) {
 int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   const StopOnSignal stop_on_signal(monitor_);
   monitor_.CheckStop();
-  const bool rebuild = settings_.rebuild && asked_for;
+  const UpdateOptions options{.limits = settings_.limits,
+                              .rebuild = settings_.rebuild && asked_for,
+                              .shards = asked_for ? settings_.shards : std::nullopt,
+                              .cluster = settings_.cluster};
   int64_t started = 0;
   std::optional<CaughtUp> caught_up;
   const std::unique_ptr<JobStore> store = AwaitStore(*job, "refold run", monitor_, [&] {
     started = NowNanos();
-    caught_up = AskToCatchUp(*job, rebuild, monitor_);
+    caught_up = AskToCatchUp(*job, options.rebuild, monitor_);
     return caught_up.has_value();
   });
   if (store) started = NowNanos();
-  UpdateReport report = store ? UpdateHere(job, *store, rebuild) : caught_up->report;
+  UpdateReport report = store ? UpdateHere(job, *store, options) : caught_up->report;
+  if (options.shards.value_or(report.shards) != report.shards) {
+    throw Error(
+        fmt::format("{} keeps its {}, since `refold watch` owns it; stop that, and run again",
+                    Printable(job->name), Counted(report.shards, "shard")));
+  }
   if (store && settings_.publish) settings_.publish(View(job, store->database()), monitor_);
   if (!store && !caught_up->wrote_output && !job->output.path.empty())
     PublishCopy(*job, *View::Open(job), settings_.limits, monitor_);
@@ -86,10 +94,9 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
 }
 
 UpdateReport OneShot::UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
-                                 bool rebuild) {
+                                 const UpdateOptions& options) {
   const ProgressBar bar(job->name, monitor_, !settings_.quiet);
-  UpdateReport report =
-      Update(*job, store, {.limits = settings_.limits, .rebuild = rebuild}, monitor_);
+  UpdateReport report = Update(*job, store, options, monitor_);
   if (!job->output.path.empty())
     Publish(*job, View(job, store.database()), settings_.limits, monitor_);
   return report;

@@ -20,6 +20,8 @@ class OneShot {
   struct Settings {
     Limits limits;
     bool rebuild = false;
+    std::optional<size_t> shards;  // like `rebuild`, not for jobs that are only read
+    Cluster* cluster = nullptr;
     bool quiet = false;
     bool json = false;
     bool print_rows = true;  // of a job whose output is stdout
@@ -36,7 +38,8 @@ class OneShot {
 
  private:
   int Run(const std::shared_ptr<const Job>& job, bool asked_for);
-  UpdateReport UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store, bool rebuild);
+  UpdateReport UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
+                          const UpdateOptions& options);
   void Report(const Job& job, const UpdateReport& report, bool asked_for) const;
 
   Settings settings_;

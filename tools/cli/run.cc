@@ -6,6 +6,7 @@
 #include "storage/base/text.h"
 #include "tools/cli/job_flags.h"
 #include "tools/cli/one_shot.h"
+#include "tools/cli/shard_flags.h"
 #include "tools/cli/terminal.h"
 
 namespace refold {
@@ -20,6 +21,7 @@ class RunCommand final : public Command {
     flags.Switch("--json", json_, "Print a report per job, as a line of JSON");
     flags.Switch("--dry-run", dry_run_, "Say which files would be mapped and why; change nothing");
     flags.Switch("--rebuild", rebuild_, "Compute everything again from the inputs");
+    shard_flags_.Declare(flags);
     job_flags_.Declare(flags);
   }
 
@@ -34,10 +36,14 @@ class RunCommand final : public Command {
       if (!jobs.empty()) Tell("refold: no job was run");
       return 2;
     }
+    shard_flags_.Check(jobs);
     if (dry_run_) return DryRun(jobs);
+    const std::unique_ptr<Cluster> cluster = shard_flags_.MakeCluster(job_flags_);
     // A report takes the place of rows that would go to stdout only by default.
     OneShot one_shot({.limits = job_flags_.limits(),
                       .rebuild = rebuild_,
+                      .shards = shard_flags_.shards,
+                      .cluster = cluster.get(),
                       .quiet = job_flags_.quiet,
                       .json = json_,
                       .print_rows = !json_ || overrides.output.has_value()});
@@ -63,8 +69,9 @@ class RunCommand final : public Command {
     for (const ChainedJob& next : InUpdateOrder(jobs)) {
       stale.insert(next.job->state);
       status = std::max(status, ReportingErrors([&] {
-                          const Preview preview =
-                              PreviewUpdate(*next.job, rebuild_ && next.asked_for, stale);
+                          const Preview preview = PreviewUpdate(
+                              *next.job, rebuild_ && next.asked_for,
+                              next.asked_for ? shard_flags_.shards : std::nullopt, stale);
                           if (preview.is_up_to_date()) stale.erase(next.job->state);
                           Show(*next.job, preview);
                           return 0;
@@ -94,6 +101,7 @@ class RunCommand final : public Command {
   bool json_ = false;
   bool dry_run_ = false;
   bool rebuild_ = false;
+  ShardFlags shard_flags_;
   JobFlags job_flags_;
 };
 

@@ -10,6 +10,7 @@ install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/refold/configs
         PATTERN out EXCLUDE PATTERN .refold EXCLUDE)
 install(DIRECTORY tools/example DESTINATION ${CMAKE_INSTALL_DATADIR}/refold
         PATTERN build EXCLUDE PATTERN .refold EXCLUDE PATTERN *.tsv EXCLUDE)
+install(FILES tools/spark/driver.py DESTINATION ${CMAKE_INSTALL_DATADIR}/refold/spark)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${packaging}/completion.bash RENAME refold
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

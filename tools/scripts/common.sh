@@ -63,6 +63,17 @@ python_tools() {
   fi
 }
 
+# use_spark sets up the environment for a Spark that listens on loopback only. It is installed if
+# REFOLD_SPARK_ENV names no conda environment with pyspark.
+use_spark() {
+  local folder=${REFOLD_SPARK_ENV:-}
+  command -v java >/dev/null || install_packages spark
+  [[ -n $folder ]] || folder=$(conda_environment spark python=3.12 pyspark=4.1)
+  export PYSPARK_PYTHON=$folder/bin/python SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.13
+  SPARK_HOME=$("$PYSPARK_PYTHON" "$folder/bin/find_spark_home.py")
+  export SPARK_HOME
+}
+
 # configure [CMAKE_OPTION...] sets up build/. The build type is Release unless one is set there.
 configure() {
   local generator=()

@@ -1,6 +1,6 @@
 """The suites. To add one, write a module that defines a Suite, and list it here."""
 
-from bench.suites import daemon, first_run, reads, scaling, streaming, updates
+from bench.suites import daemon, first_run, reads, scaling, spark, streaming, updates
 
 # They run in this order, whatever the command line's: those that add input files come last.
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
         scaling.THREADS,
         scaling.ONE_FILE,
         scaling.TENFOLD,
+        spark.SPARK,
         *daemon.SUITES,
         updates.UPDATE,
     )

@@ -15,3 +15,7 @@ class Suite:
     # and raises BenchError on a wrong one.
     run: Callable[[Case], Iterator[Finding]]
     only_jobs: Collection[str] | None = None
+    only_by_name: bool = False  # "all" leaves it out
+
+    def is_among(self, names: Collection[str]) -> bool:
+        return self.name in names or ("all" in names and not self.only_by_name)
