@@ -27,7 +27,7 @@ class Aggregate : public BuiltInReducer {
       columns.Fail("`columns` needs at least one, such as count or sum(bytes)");
 
     traits_.header = KeyNamesAnd(context, {});
-    Share({}, Measure(Options::Scalar("count")), Reading::kAsItIs);
+    Share({}, Measure(Options::Scalar("count")), FieldReading::kAsItIs);
     for (const Measure& measure : measures_) {
       traits_.header.push_back(measure.name);
       column_of_.push_back(ColumnFor(measure));
@@ -50,7 +50,7 @@ class Aggregate : public BuiltInReducer {
   }
 
   // The index of such a column, which is added unless another measure already needs it.
-  size_t Share(const Column& column, const Measure& measure, Reading reading) {
+  size_t Share(const Column& column, const Measure& measure, FieldReading reading) {
     const std::string signature =
         fmt::format("{} {} {} {} {}", static_cast<int>(column.kind), static_cast<int>(column.takes),
                     static_cast<int>(column.keeps), static_cast<int>(reading), SourceOf(measure));
@@ -79,20 +79,21 @@ class Aggregate : public BuiltInReducer {
     const Column all_numbers = {.kind = Kind::kBag, .takes = Takes::kNumber};
     switch (measure.function) {
       case Function::kCount:
-      case Function::kShare: return Share({}, measure, Reading::kAsItIs);
+      case Function::kShare: return Share({}, measure, FieldReading::kAsItIs);
       case Function::kSum:
-      case Function::kAverage: return Share({.takes = Takes::kNumber}, measure, Reading::kAsItIs);
+      case Function::kAverage:
+        return Share({.takes = Takes::kNumber}, measure, FieldReading::kAsItIs);
       case Function::kCountDistinct:
-        return Share({.kind = Kind::kBag, .takes = Takes::kText}, measure, Reading::kAsItIs);
+        return Share({.kind = Kind::kBag, .takes = Takes::kText}, measure, FieldReading::kAsItIs);
       case Function::kMin:
       case Function::kMax:
         if (!measure.as_text && HasPercentiles(measure)) break;
         return Share({.kind = Kind::kBag, .takes = Takes::kText, .keeps = KeepsOf(measure)},
-                     measure, measure.as_text ? Reading::kText : Reading::kNumberOrTime);
+                     measure, measure.as_text ? FieldReading::kText : FieldReading::kNumberOrTime);
       case Function::kMedian:
       case Function::kPercentile: break;
     }
-    return Share(all_numbers, measure, Reading::kAsItIs);
+    return Share(all_numbers, measure, FieldReading::kAsItIs);
   }
 
   void AddCell(const Measure& measure, const Group& group, size_t column, RowWriter& out) {

@@ -18,7 +18,7 @@ constexpr int64_t kSecondsBias = 2'000'000'000'000;
 
 class FieldReader : public ColumnReader {
  public:
-  FieldReader(const Options& field, const Options& where, Reading reading, FieldList& fields)
+  FieldReader(const Options& field, const Options& where, FieldReading reading, FieldList& fields)
       : filter_(where, fields), reading_(reading) {
     if (field.present()) field_.emplace(field, fields);
   }
@@ -28,8 +28,8 @@ class FieldReader : public ColumnReader {
     if (!field_) return Value::Text("");
     Value value;
     if (!field_->Read(record, rejections, value) || value.is_null()) return {};
-    if (reading_ == Reading::kNumberOrTime) return NumberOrTime(record, value, rejections);
-    return reading_ == Reading::kText ? Value::Text(value.text) : value;
+    if (reading_ == FieldReading::kNumberOrTime) return NumberOrTime(record, value, rejections);
+    return reading_ == FieldReading::kText ? Value::Text(value.text) : value;
   }
 
  private:
@@ -54,19 +54,20 @@ class FieldReader : public ColumnReader {
 
   std::optional<Field> field_;
   RecordFilter filter_;
-  Reading reading_;
+  FieldReading reading_;
   TimeParser times_;
   Buffer scratch_;
 };
 
 }  // namespace
 
-Column ReadingField(Column column, const Options& field, const Options& where, Reading reading) {
+Column ReadingField(Column column, const Options& field, const Options& where,
+                    FieldReading reading) {
   if (!field.present() && !where.present()) return column;
   column.reader = [field, where, reading](FieldList& fields) {
     return std::make_unique<FieldReader>(field, where, reading, fields);
   };
-  if (reading == Reading::kNumberOrTime) {
+  if (reading == FieldReading::kNumberOrTime) {
     column.show = [](std::string_view text) {
       return std::string(WithoutOrderPrefix(Value::Text(text)).text);
     };
