@@ -29,8 +29,9 @@ class KeyWalk {
   const Key& current() const { return current_; }
   // A key that holds a tab may start with the key before it.
   bool IsAt(std::string_view line) const {
-    return current_.Owns(line) &&
-           !(next_.spelled.size() > current_.spelled.size() && next_.Owns(line));
+    const bool next_fits_better =
+        next_.spelled.size() > current_.spelled.size() && next_.Owns(line);
+    return current_.Owns(line) && !next_fits_better;
   }
 
   void Advance() {

@@ -160,13 +160,14 @@ class ExecMapper final : public Mapper {
 }  // namespace
 
 MapperType ExecMapperType() {
-  return {{"exec", "What a script prints, split at the first tab; one process per file",
-           ScriptOptions({{"per_line", "Your word that lines are independent of each other", "false"},
-                          {"file_name",
-                           "Tell it mapreduce_map_input_file; without that, a rename maps nothing",
-                           "true"}})},
-          1,
-          kConstruct<ExecMapper>};
+  return {
+      {"exec", "What a script prints, split at the first tab; one process per file",
+       ScriptOptions(
+           {{"per_line", "Your word that lines are independent of each other", "false"},
+            {"file_name", "Tell it mapreduce_map_input_file; without that, a rename maps nothing",
+             "true"}})},
+      1,
+      kConstruct<ExecMapper>};
 }
 
 MapperType StreamingMapperType() {

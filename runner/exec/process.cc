@@ -148,7 +148,8 @@ std::optional<std::string> Process::Ending() const {
   if (info.si_pid == 0) return {};
   if (info.si_code != CLD_EXITED) {
     const char* const name = sigabbrev_np(info.si_status);
-    return fmt::format("was killed by signal {} ({})", info.si_status, name != nullptr ? name : "?");
+    return fmt::format("was killed by signal {} ({})", info.si_status,
+                       name != nullptr ? name : "?");
   }
   return info.si_status == 0 ? "" : fmt::format("exited with status {}", info.si_status);
 }

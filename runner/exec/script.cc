@@ -34,7 +34,8 @@ fs::path FindProgram(const Options& word, const fs::path& folder) {
     }
   }
   if (IsFile(folder / name))
-    word.Fail(Quoted(name) + " is not executable; run chmod +x on it, or name its interpreter first");
+    word.Fail(Quoted(name) +
+              " is not executable; run chmod +x on it, or name its interpreter first");
   word.Fail(fmt::format("there is no program {} in {} or on PATH{}", Quoted(name),
                         Printable(folder.string()),
                         name.find(' ') == std::string::npos
@@ -55,7 +56,8 @@ void AddFilesNamed(const std::string& word, const fs::path& folder, std::set<fs:
     if (IsFile(folder / name)) files.insert(name);
   }
   for (const std::string_view name : SplitAtAny(word, " \t\n|;&()'\"")) {
-    if (HasScriptSuffix(name) ? IsFile(folder / name) : IsProgram(folder / name)) files.insert(name);
+    if (HasScriptSuffix(name) ? IsFile(folder / name) : IsProgram(folder / name))
+      files.insert(name);
   }
 }
 

@@ -80,7 +80,10 @@ bool Task::Step(std::string_view& input) {
     const size_t unread = process_.unread_bytes();
     progressed = std::exchange(unread_bytes_, unread) != unread;
   }
-  if (!ending_ && (ending_ = process_.Ending())) progressed = true;
+  if (!ending_) {
+    ending_ = process_.Ending();
+    progressed = progressed || ending_.has_value();
+  }
   const Clock::time_point now = Clock::now();
   if (progressed) progressed_at_ = now;
 
@@ -90,9 +93,10 @@ bool Task::Step(std::string_view& input) {
          " to stderr without reading or writing a line, and was stopped");
   }
   if (script_.timeout > 0ms && now - progressed_at_ > script_.timeout) {
-    Fail(fmt::format("timed out: for {:g} s it neither read, wrote nor reported; if it needs "
-                     "longer, raise its timeout",
-                     std::chrono::duration<double>(script_.timeout).count()));
+    Fail(
+        fmt::format("timed out: for {:g} s it neither read, wrote nor reported; if it needs "
+                    "longer, raise its timeout",
+                    std::chrono::duration<double>(script_.timeout).count()));
   }
   return true;
 }

@@ -41,7 +41,7 @@ class HeaderSearch {
       if (end == text_.size() && !sees_all_) return {};
       const std::string_view line = text_.substr(at_, end - at_);
       const size_t next = AfterLineEnding(text_, end);
-      if (line.find_first_not_of(" \t,;") != line.npos && !(tried++ == 0 && Declares(line, next))) {
+      if (line.find_first_not_of(" \t,;") != line.npos && (tried++ > 0 || !Declares(line, next))) {
         std::optional<Preamble> found = spec_.header ? TryAsHeader() : TryAsRecord();
         if (must_see_more_) return {};
         if (found) return found;

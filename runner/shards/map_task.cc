@@ -95,6 +95,7 @@ void RunMapTask(const Round& round, size_t number, const MapTaskSetting& setting
   std::vector<PlannedFile> planned;
   planned.reserve(task.files.size());
   std::vector<const PlannedFile*> files;
+  files.reserve(task.files.size());
   for (MapTask::Item& item : task.files)
     files.push_back(&planned.emplace_back(AsSeenHere(item, *setting.sources[item.name.input])));
 

@@ -22,8 +22,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Strings = std::vector<std::string>;
 
-class ListingTest : public testing::Test {
- protected:
+struct ListingTest : testing::Test {
   void Create(const Strings& names) {
     for (const std::string& name : names) folder.Write(name, "x\n");
   }
