@@ -30,6 +30,7 @@ if(Python3_FOUND)
   set_tests_properties(StatusPage PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
+add_subdirectory(faults)
 if(REFOLD_FUZZ)
   add_subdirectory(fuzz)
 endif()

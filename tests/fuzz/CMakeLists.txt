@@ -1,23 +1,34 @@
-# cmake -B build/fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DREFOLD_FUZZ=ON
-# cmake --build build/fuzz --target refold_fuzz_input
-# build/fuzz/tests/fuzz/refold_fuzz_input --target=csv -dict=tests/fuzz/input.dict -max_total_time=600
+# `tools/scripts/long-tests fuzz` builds and runs these.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   message(FATAL_ERROR "REFOLD_FUZZ needs libFuzzer: add -DCMAKE_CXX_COMPILER=clang++-16")
 endif()
 
-# The parsers alone, so that fuzzing does not wait for an instrumented build of everything.
-file(GLOB parsers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runner/input/*.cc
-                                    ${PROJECT_SOURCE_DIR}/storage/base/*.cc)
-add_executable(refold_fuzz_input input_fuzzer.cc ../support/format_reader.cc
-                                 ${PROJECT_SOURCE_DIR}/jobs/record.cc ${parsers})
-refold_compile_settings(refold_fuzz_input)
-foreach(layer refold_base refold_jobs)
-  target_include_directories(refold_fuzz_input
-    PRIVATE $<TARGET_PROPERTY:${layer},INTERFACE_INCLUDE_DIRECTORIES>)
-endforeach()
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_options(refold_fuzz_input PRIVATE ${sanitizers} -O1 -gline-tables-only)
-target_link_options(refold_fuzz_input PRIVATE ${sanitizers})
-target_link_libraries(refold_fuzz_input
-  PRIVATE simdjson::simdjson ICU::uc PkgConfig::refold_isal
-          PkgConfig::refold_re2 PkgConfig::refold_xxhash PkgConfig::refold_zstd)
+add_compile_options(${sanitizers} -O1 -gline-tables-only)
+add_link_options(${sanitizers})
+include_directories($<TARGET_PROPERTY:refold_base,INTERFACE_INCLUDE_DIRECTORIES>
+                    $<TARGET_PROPERTY:refold_jobs,INTERFACE_INCLUDE_DIRECTORIES>)
+link_libraries(simdjson::simdjson yaml-cpp ICU::uc ICU::data ${REFOLD_CCTZ}
+               PkgConfig::refold_isal PkgConfig::refold_re2 PkgConfig::refold_xxhash
+               PkgConfig::refold_zstd)
+
+# The parsers alone, so that fuzzing does not wait for an instrumented build of everything.
+set(root ${PROJECT_SOURCE_DIR})
+refold_layer(refold_fuzzed_base GLOB ${root}/storage/base/*.cc entry.cc)
+refold_layer(refold_fuzzed_input GLOB ${root}/runner/input/*.cc ${root}/jobs/record.cc)
+
+# refold_fuzzer(FAMILY LIBRARIES SOURCE...) makes refold_fuzz_FAMILY of FAMILY_fuzzer.cc.
+function(refold_fuzzer family libraries)
+  add_executable(refold_fuzz_${family} ${family}_fuzzer.cc ${ARGN})
+  refold_compile_settings(refold_fuzz_${family})
+  target_link_libraries(refold_fuzz_${family} PRIVATE ${libraries} refold_fuzzed_base)
+endfunction()
+
+refold_fuzzer(input refold_fuzzed_input ../support/format_reader.cc)
+
+file(GLOB_RECURSE spec_sources CONFIGURE_DEPENDS ${root}/jobs/*.cc ${root}/runner/spec/*.cc)
+list(REMOVE_ITEM spec_sources ${root}/jobs/record.cc)
+refold_fuzzer(spec refold_fuzzed_input ${spec_sources})
+
+refold_fuzzer(stored "" ${root}/storage/page.cc ${root}/storage/run.cc ${root}/storage/run_set.cc
+              ${root}/storage/merger.cc ${root}/runner/output/row_assembler.cc)

@@ -1,21 +1,14 @@
-// libFuzzer targets for the formats and for TextStream; `--target=NAME` picks one. The first byte
-// of an input chooses among the target's settings, the second a cut or a step, and the rest is a
-// file.
-#include <fmt/core.h>
+// Fuzz targets for the formats and for TextStream.
 #include <sys/mman.h>
 
-#include <cstdlib>
-#include <functional>
-#include <map>
-
 #include "runner/input/text_stream.h"
+#include "tests/fuzz/targets.h"
 #include "tests/support/format_reader.h"
 
 namespace refold {
 namespace {
 
 using Type = FormatSpec::Type;
-using Check = std::function<void(std::string_view file, size_t number)>;
 
 // Cutting the file must not change its records.
 Check FormatCheck(const FormatSpec& spec, const std::vector<std::string>& fields) {
@@ -58,6 +51,8 @@ std::vector<Check> TableChecks(Type type) {
           FormatCheck({.type = type, .delimiter = "||"}, {"2"})};
 }
 
+}  // namespace
+
 std::map<std::string, std::vector<Check>> Targets() {
   return {
       {"text", TableChecks(Type::kText)},
@@ -75,27 +70,4 @@ std::map<std::string, std::vector<Check>> Targets() {
         StreamCheck("a.gz", "utf-8"), StreamCheck("a.zst", "latin1")}}};
 }
 
-std::vector<Check> checks;
-
-}  // namespace
 }  // namespace refold
-
-extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
-  std::string names;
-  for (const auto& [name, checks] : refold::Targets()) {
-    names += ' ' + name;
-    for (const char* argument : std::span(*argv, *argc)) {
-      if (argument == "--target=" + name) refold::checks = checks;
-    }
-  }
-  if (!refold::checks.empty()) return 0;
-  fmt::print(stderr, "give --target=NAME, one of{}\n", names);
-  std::exit(2);
-}
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  if (size < 2) return 0;
-  const std::string_view file(reinterpret_cast<const char*>(data) + 2, size - 2);
-  refold::checks[data[0] % refold::checks.size()](file, data[1]);
-  return 0;
-}

@@ -23,10 +23,11 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
 }  // namespace
 
 Program::Program(const std::filesystem::path& folder, const std::vector<std::string>& arguments,
-                 const std::vector<std::string>& environment, const File* terminal)
+                 const std::vector<std::string>& environment, const File* terminal,
+                 const char* executable)
     : out_(File::Temporary(std::filesystem::temp_directory_path())),
       err_(File::Temporary(std::filesystem::temp_directory_path())) {
-  std::vector<std::string> words = {REFOLD_PROGRAM};
+  std::vector<std::string> words = {executable};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<std::string> variables = environment;
   for (char** variable = environ; *variable != nullptr; ++variable)
@@ -39,7 +40,7 @@ Program::Program(const std::filesystem::path& folder, const std::vector<std::str
   posix_spawn_file_actions_adddup2(&actions, (terminal != nullptr ? *terminal : err_).fd(),
                                    STDERR_FILENO);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  const int code = posix_spawn(&pid_, REFOLD_PROGRAM, &actions, nullptr, Pointers(words).data(),
+  const int code = posix_spawn(&pid_, executable, &actions, nullptr, Pointers(words).data(),
                                Pointers(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   if (code != 0) throw SystemError("cannot start refold", code);

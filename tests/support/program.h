@@ -21,7 +21,8 @@ class Program {
  public:
   // `environment` holds "NAME=value" entries to add. A `terminal` takes the place of its stderr.
   Program(const std::filesystem::path& folder, const std::vector<std::string>& arguments,
-          const std::vector<std::string>& environment = {}, const File* terminal = nullptr);
+          const std::vector<std::string>& environment = {}, const File* terminal = nullptr,
+          const char* executable = REFOLD_PROGRAM);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();

@@ -9,11 +9,9 @@
 #include "runner/query/view.h"
 #include "tests/support/program.h"
 #include "tests/support/temp_folder.h"
+#include "tests/support/tiny_limits.h"
 
 namespace refold {
-
-// So small that a few lines of input cross every boundary.
-Limits TinyLimits();
 
 // A folder with a spec, job.yaml, and an empty folder, in/. It runs the job within this process, or
 // through the real program.
