@@ -10,18 +10,47 @@
 namespace refold {
 namespace {
 
-// Rows of the catalog family: "f" | input | path for each file, then the head.
+// Rows of the catalog family: "f" | input | path for each file, then the head, then the links.
 constexpr std::string_view kFilePrefix = "f";
 constexpr std::string_view kHeadKey = "head";
+constexpr std::string_view kLinkPrefix = "link";
 constexpr size_t kMostOpeningCandidates = 4;
 
 std::string FileKey(const FileName& name) {
   return std::string(kFilePrefix) + NumericKey(name.input) + name.path;
 }
 
+// RocksDB takes a log or a manifest that is cut short or missing for a crash, and goes on with the
+// next log, so a commit can vanish from between others. Each commit therefore removes the link, an
+// empty row, that is named after the old head, and adds one for the new head. If a commit is lost,
+// a link stays behind. The first commit adds the bare prefix too, for when nothing stays of it.
+std::string LinkKey(const Head& head) {
+  return std::string(kLinkPrefix) + NumericKey(Hash64(archive::Encode(head).view()));
+}
+
+void StageLinks(TableWriter& rows, const Head& before, const Head& after) {
+  const std::string old_link = LinkKey(before);
+  const std::string new_link = LinkKey(after);
+  if (before.identity.empty()) rows.Put(kLinkPrefix, "");
+  if (old_link < new_link) rows.Delete(old_link);
+  rows.Put(new_link, "");
+  if (old_link > new_link) rows.Delete(old_link);
+}
+
+void CheckLinks(const Snapshot& snapshot, const Head& head) {
+  Cursor links = snapshot.Open(Family::kCatalog);
+  if (!links.Seek(kLinkPrefix) || links.key() != kLinkPrefix || !links.Next() ||
+      links.key() != LinkKey(head) || links.Next()) {
+    ThrowDamaged("one of its commits is missing");
+  }
+}
+
 Head ReadHead(const Snapshot& snapshot) {
   Buffer row;
-  return snapshot.Get(Family::kCatalog, kHeadKey, row) ? archive::Decode<Head>(row.view()) : Head{};
+  if (!snapshot.Get(Family::kCatalog, kHeadKey, row)) return {};
+  Head head = archive::Decode<Head>(row.view());
+  CheckLinks(snapshot, head);
+  return head;
 }
 
 }  // namespace
@@ -188,8 +217,9 @@ void Catalog::Apply(FileEdits&& edits, Head head, Transaction& transaction) {
     files_.emplace_hint(files_.end(), name, std::move(*file));
   }
   head.files = files_.size();
-  head_ = std::move(head);
+  const Head before = std::exchange(head_, std::move(head));
   rows.Put(kHeadKey, archive::Encode(head_).view());
+  StageLinks(rows, before, head_);
   SettleSegments(transaction);
 }
 

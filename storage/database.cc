@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/convenience.h>
@@ -5,6 +6,7 @@
 #include <rocksdb/table.h>
 
 #include "refold/error.h"
+#include "storage/base/file_checks.h"
 #include "storage/base/text.h"
 #include "storage/database_internals.h"
 #include "storage/file_system.h"
@@ -89,20 +91,32 @@ rocksdb::ColumnFamilyOptions FamilyOptions() {
   return options;
 }
 
-void RemoveStagedFiles(const fs::path& folder) {
+// RocksDB never removes an options file that it failed to finish.
+void RemoveUnfinishedFiles(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() == kStagedSuffix) fs::remove(entry.path());
+    const fs::path suffix = entry.path().extension();
+    if (suffix == kStagedSuffix || suffix == ".dbtmp") fs::remove(entry.path());
   }
+}
+
+// A writer that was killed may have left writes in its log that are visible but not durable. RocksDB
+// builds on them, and syncs only the log that it starts. Each writer has done this for those before.
+void SyncLastLog(const fs::path& folder) {
+  std::pair<size_t, fs::path> last;  // a longer number is a later one
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".log" && entry.file_size() > 0)
+      last = std::max(last, {entry.path().native().size(), entry.path()});
+  }
+  if (!last.second.empty()) File(last.second, O_RDONLY).Sync();
 }
 
 void CheckStatus(const rocksdb::Status& status, const std::string& what) {
   if (status.ok()) return;
   const std::string cause = Printable(status.ToString());
   if (status.IsShutdownInProgress()) throw Error("interrupted", Error::Kind::kInterrupted);
-  if (!status.IsIOError() || status.IsPathNotFound() ||
-      cause.find("No such file") != std::string::npos) {
-    ThrowDamaged(cause);
-  }
+  // While it opens, RocksDB wraps some I/O errors in other codes.
+  const auto says = [&](std::string_view text) { return cause.find(text) != std::string::npos; };
+  if (!says("IO error") || says("No such file")) ThrowDamaged(cause);
   throw Error(
       fmt::format("cannot use {}: {}; what was committed is safe, so put that right and run again",
                   what, cause));
@@ -160,7 +174,7 @@ void Database::Internals::FlushIfDue() const {
 
 Database::Database(const fs::path& folder, Access access) {
   if (access == Access::kCreate) CreateFolders(folder);
-  if (!StatPath(folder)) ThrowDamaged(Printable(folder.string()) + " is missing");
+  if (!StatIfPresent(folder)) ThrowDamaged(Printable(folder.string()) + " is missing");
   internals_ = std::make_unique<Internals>(folder, access != Access::kRead);
   Internals& self = *internals_;
 
@@ -176,13 +190,17 @@ Database::Database(const fs::path& folder, Access access) {
   if (access == Access::kRead) {
     self.gate.EnterAsReader();
     self.Check(rocksdb::DB::OpenForReadOnly(options, folder, families, &self.handles, &db));
+    self.db.reset(db);
     self.gate.LeaveAsReader();
   } else {
     const std::lock_guard gate(self.gate);
-    RemoveStagedFiles(folder);
-    self.Check(rocksdb::DB::Open(options, folder, families, &self.handles, &db));
+    RemoveUnfinishedFiles(folder);
+    SyncLastLog(folder);
+    const rocksdb::Status status = rocksdb::DB::Open(options, folder, families, &self.handles, &db);
+    self.db.reset(db);
+    RemoveUnfinishedFiles(folder);
+    self.Check(status);
   }
-  self.db.reset(db);
 }
 
 Database::~Database() = default;

@@ -7,13 +7,14 @@
 #include <cerrno>
 
 #include "refold/error.h"
+#include "storage/base/file_checks.h"
 
 namespace refold {
 
 FileLock::FileLock(const std::filesystem::path& path, bool exclusive)
     : operation_(exclusive ? LOCK_EX : LOCK_SH) {
   // With no file there is no writer to wait for.
-  if (exclusive || StatPath(path)) file_ = File(path, exclusive ? O_RDWR | O_CREAT : O_RDONLY);
+  if (exclusive || StatIfPresent(path)) file_ = File(path, exclusive ? O_RDWR | O_CREAT : O_RDONLY);
 }
 
 bool FileLock::TryLock() const { return Apply(operation_ | LOCK_NB); }

@@ -8,6 +8,7 @@
 
 #include "refold/error.h"
 #include "storage/base/archive.h"
+#include "storage/base/file_checks.h"
 #include "storage/base/text.h"
 #include "storage/temporary_folder.h"
 
@@ -23,7 +24,7 @@ constexpr std::string_view kPublicationFile = "PUBLISHED";
 constexpr std::string_view kDatabasePrefix = "db-";
 
 std::optional<std::string> ReadIfPresent(const fs::path& path) {
-  if (!StatPath(path) && (errno == ENOENT || errno == ENOTDIR)) return {};
+  if (!StatIfPresent(path)) return {};
   return File(path, O_RDONLY).ReadAll();
 }
 
@@ -44,13 +45,24 @@ void Replace(const fs::path& path, std::string_view bytes) {
   replacement.Commit();
 }
 
+// An earlier run may have created these folders, and been killed before it synced their names.
+void SyncParents(const fs::path& folder) {
+  for (fs::path at = fs::absolute(folder); at.has_relative_path();) {
+    at = at.parent_path();
+    if (access(at.c_str(), R_OK | W_OK) != 0) return;
+    SyncFolder(at);
+  }
+}
+
 // A note is a hash, then a sized value. It is overwritten in place, which is cheap; a torn one
-// counts as absent.
+// counts as absent. Padding keeps its size, and so nearly always all of it, in one sector's write.
 template <typename T>
 Buffer EncodeNote(const T& value) {
   const Buffer body = archive::Encode(value);
   Buffer note(NumericKey(Hash64(body.view())));
   AppendSized(note, body.view());
+  constexpr size_t kSectorBytes = 512;
+  note.Append(std::string(kSectorBytes - note.size() % kSectorBytes, '\0'));
   return note;
 }
 
@@ -106,7 +118,11 @@ std::unique_ptr<FileLock> StateFolder::TryLockForWriting(std::string_view role) 
   if (!Exists()) CreateFolders(path_);
   auto lock = std::make_unique<FileLock>(LockFile(), /*exclusive=*/true);
   if (!lock->TryLock()) return nullptr;
-  if (!Exists()) Replace(path_ / kFormatFile, fmt::format("{}{}\n", kFormatPrefix, kFormatVersion));
+  if (!Exists()) {
+    SyncParents(path_);
+    Replace(path_ / kFormatFile, fmt::format("{}{}\n", kFormatPrefix, kFormatVersion));
+  }
+  RemoveLeftovers(path_);
   TemporaryFolder::RemoveAbandoned(path_);
   lock->file().WriteAt(0, fmt::format("{} (pid {})\n", role, getpid()));
   return lock;
@@ -139,9 +155,14 @@ void StateFolder::SetCurrentDatabase(uint64_t number) const {
 
 void StateFolder::RemoveDatabasesExcept(uint64_t kept) const {
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-    const std::optional<uint64_t> number =
-        NumberBetween(entry.path().filename().string(), kDatabasePrefix, "");
-    if (number && *number != kept) fs::remove_all(entry.path());
+    const std::string name = entry.path().filename();
+    if (NumberBetween(name, kDatabasePrefix, "").value_or(kept) == kept) continue;
+    // A rebuild passes over whatever it cannot read, but a passing fault must not cost the result.
+    if (ReadIfPresent(path_ / kCurrentFile) == name + '\n') {
+      throw Error("the state in " + Printable(path_.string()) +
+                  " could not be read a moment ago, and was left alone; run again");
+    }
+    fs::remove_all(entry.path());
   }
 }
 

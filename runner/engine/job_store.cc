@@ -44,7 +44,14 @@ std::optional<Head> JobStore::OpenCurrent() {
     current_ =
         std::make_shared<Database>(folder_.DatabasePath(current_number_), Database::Access::kWrite);
   }
-  return ReadCommittedHead(Snapshot(current_), folder_.ReportedGeneration());
+  const uint64_t reported = folder_.ReportedGeneration();
+  Head head = ReadCommittedHead(Snapshot(current_), reported);
+  // The last writer ended within Commit, perhaps before its switch of databases was durable.
+  if (head.generation > reported) {
+    SyncFolder(folder_.path());
+    folder_.ReportGeneration(head.generation);
+  }
+  return head;
 }
 
 bool JobStore::ResumeRebuild(const Job& job, size_t shards) {
@@ -57,8 +64,18 @@ bool JobStore::ResumeRebuild(const Job& job, size_t shards) {
   } catch (const Error&) {
     return false;
   }
-  return DescribeDifference(catalog_->head(), job, shards).empty() &&
-         catalog_->head().result_generation == 0;
+  const Head& head = catalog_->head();
+  const bool finished = head.result_generation != 0;
+  if (!DescribeDifference(head, job, shards).empty() ||
+      head.generation < folder_.ReportedGeneration() + (finished ? 1 : 0)) {
+    return false;
+  }
+  if (finished) {
+    // All but the switch to it was done.
+    Transaction nothing(*database_, SIZE_MAX);
+    Commit({}, head, nothing);
+  }
+  return true;
 }
 
 void JobStore::StartRebuild(const Job& job, size_t shards, const std::optional<Head>& old) {

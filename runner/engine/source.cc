@@ -37,6 +37,7 @@ class FileSource final : public Source {
   Listing List(const Catalog& /*catalog*/, InputMark& mark) override {
     Listing listing = ListInput(job_, input_);
     const std::string shown = Printable(input_.path.string());
+    if (!listing.device && !listing.unreadable.empty()) throw Error(listing.unreadable[0].problem);
     if (!listing.device) {
       throw Error(
           fmt::format("the input {} is missing, so the job is held and its results are kept; "
@@ -64,9 +65,10 @@ class FileSource final : public Source {
     // Without O_NONBLOCK, a FIFO that has just taken the file's place would hang us.
     const int fd = open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd >= 0) return std::make_unique<DiskFile>(File(fd, "it"), path, input_.encoding);
-    if (errno == ENOENT || errno == ENOTDIR) return nullptr;
-    throw Error(std::string(SystemError("cannot open it", errno).what()) +
-                "; make it readable, or list it in input.exclude");
+    const int code = errno;
+    if (code == ENOENT || code == ENOTDIR) return nullptr;
+    throw Error(std::string(SystemError("cannot open it", code).what()) +
+                (code == EACCES ? "; make it readable, or list it in input.exclude" : ""));
   }
 
   SourceFile Describe(const std::string& path) const override { return {path, root_ + path}; }

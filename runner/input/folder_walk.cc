@@ -174,6 +174,7 @@ Listing WalkFolders(const Job& job, const fs::path& root, const FileSelection& s
 UnreadablePath Unreadable(const fs::path& root, std::string path, int code) {
   const fs::path whole = path.empty() ? root : root / path;
   std::string problem = SystemError("cannot read " + Printable(whole.string()), code).what();
+  if (code != EACCES) return {std::move(path), std::move(problem)};
   problem += path.empty() ? "; make it readable, or correct input.path"
                           : "; make it readable, or list it in input.exclude";
   return {std::move(path), std::move(problem)};

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "runner/input/listing.h"
+#include "storage/base/file_checks.h"
 #include "storage/base/text.h"
 #include "storage/state_folder.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 // Of what is there now.
 std::optional<FileStat> StatOutput(const Job& job) {
-  const std::optional<FileStat> stat = StatPath(job.output.path);
+  const std::optional<FileStat> stat = StatIfPresent(job.output.path);
   if (stat && stat->SameFile(StatPath(job.spec_path).value_or(FileStat{}))) {
     throw Error(fmt::format("the output {} is the spec itself; choose another `output`",
                             Printable(job.output.path.string())),

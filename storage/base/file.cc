@@ -9,11 +9,15 @@
 #include <chrono>
 
 #include "refold/error.h"
+#include "storage/base/file_checks.h"
 #include "storage/base/text.h"
 
 namespace refold {
 namespace fs = std::filesystem;
 namespace {
+
+constexpr std::string_view kScratchPrefix = "scratch-";
+constexpr std::string_view kReplacementSuffix = ".refold.tmp";
 
 int64_t Nanos(const statx_timestamp& time) {
   return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
@@ -39,6 +43,13 @@ std::optional<FileStat> StatAt(int folder_fd, const char* path) {
 
 std::optional<FileStat> StatPath(const fs::path& path) { return StatAt(AT_FDCWD, path.c_str()); }
 
+std::optional<FileStat> StatIfPresent(const fs::path& path) {
+  std::optional<FileStat> stat = StatPath(path);
+  const int code = errno;
+  if (stat || code == ENOENT || code == ENOTDIR) return stat;
+  throw SystemError("cannot stat " + Printable(path.string()), code);
+}
+
 int64_t NowNanos() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -59,7 +70,7 @@ File::~File() {
 }
 
 File File::Temporary(const fs::path& folder) {
-  std::string name = (folder / "scratch-XXXXXX").string();
+  std::string name = (folder / kScratchPrefix).string() + "XXXXXX";
   const int fd = mkostemp(name.data(), O_CLOEXEC);
   if (fd < 0)
     throw SystemError("cannot create a scratch file in " + Printable(folder.string()), errno);
@@ -113,11 +124,19 @@ void File::Sync() const {
   if (fsync(fd_) != 0) Fail("sync");
 }
 
+void RemoveLeftovers(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kScratchPrefix) || name.ends_with(kReplacementSuffix))
+      unlink(entry.path().c_str());
+  }
+}
+
 void SyncFolder(const fs::path& folder) { File(folder, O_RDONLY | O_DIRECTORY).Sync(); }
 
 void CreateFolders(const fs::path& folder) {
   const fs::path whole = fs::absolute(folder);
-  if (StatPath(whole)) return;
+  if (StatIfPresent(whole)) return;
   CreateFolders(whole.parent_path());
   if (mkdir(whole.c_str(), 0777) != 0 && errno != EEXIST) {
     throw SystemError("cannot create the folder " + Printable(whole.string()), errno);
@@ -132,11 +151,16 @@ FileReplacement::FileReplacement(const fs::path& target) {
   if (target_.empty()) target_ = fs::absolute(target);
   // A fixed name, so that the next attempt takes over what a crash left. Inputs skip such names.
   staged_ =
-      target_.parent_path() / ('.' + target_.filename().string().substr(0, 200) + ".refold.tmp");
+      target_.parent_path() / ('.' + target_.filename().string().substr(0, 200).append(kReplacementSuffix));
   CreateFolders(target_.parent_path());
   unlink(staged_.c_str());
-  file_ = File(staged_, O_WRONLY | O_CREAT | O_EXCL);
-  if (const auto old = StatPath(target_)) fchmod(file_.fd(), old->mode & 0777);
+  // Whoever may not read the old file must not be able to open the new one, even while it is empty.
+  const std::optional<FileStat> old = StatIfPresent(target_);
+  const int fd = open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
+  if (const int code = errno; fd < 0)
+    throw SystemError("cannot create " + Printable(staged_.string()), code);
+  file_ = File(fd, staged_);
+  if (old) fchmod(file_.fd(), old->mode & 0777);
 }
 
 FileReplacement::~FileReplacement() {
@@ -157,7 +181,7 @@ void FileReplacement::Append(std::string_view bytes) {
 FileStat FileReplacement::Commit() {
   file_.Sync();
   // Two jobs with one output would share the staged name; never publish the other's half.
-  const std::optional<FileStat> staged = StatPath(staged_);
+  const std::optional<FileStat> staged = StatIfPresent(staged_);
   if (!staged || !staged->SameFile(file_.Stat())) {
     staged_.clear();
     throw Error("another process is writing " + Printable(target_.string()) +

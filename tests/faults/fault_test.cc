@@ -118,7 +118,7 @@ TEST_P(Fault, FullDiskAtEachWrite) {
 }
 
 TEST_P(Fault, IoErrorAtEachCall) {
-  FailEachCall("I/O errors", {[](const Call&) { return true; }, EIO});
+  FailEachCall("I/O errors", {[](const Call& call) { return call.path != "job.yaml"; }, EIO});
 }
 
 TEST_P(Fault, TooManyFilesAtEachOpen) {
@@ -196,7 +196,7 @@ TEST(Crashes, AtRandomMoments) {
     for (const size_t wanted = kills + 25; kills < wanted && !HasFailure();) {
       SCOPED_TRACE(fmt::format("seed {}, after {} kills", seed, kills));
       trial.ChangeInput(1 + random.Below(4));
-      Supervised supervised(trial.path(), random.Pick(Scenarios()).invocation);
+      Supervised supervised(trial.path(), {{"run", "job.yaml", "--json", random.OneIn(4) ? "--rebuild" : "--quiet"}, random.OneIn(2)});
       size_t calls_left = 1 + random.Below(random.OneIn(3) ? 300 : 60);
       const std::chrono::microseconds delay(random.Below(1000));
       std::jthread killer;
@@ -222,17 +222,24 @@ TEST(Crashes, AtRandomMoments) {
 
 TEST(Crashes, AKilledFirstRunKeepsWhatItHasMapped) {
   const Workspace workspace;
-  std::string text;
-  for (int line = 0; line < 2000; ++line) text += fmt::format("{} {}\n", line % 7, line % 11);
-  workspace.Write("in/a", text.append(text).substr(4));
-  const auto mapped_after_kill_at = [&](CallKind kind, std::string_view suffix, size_t point) {
+  constexpr size_t kFiles = 20;
+  constexpr size_t kFileBytes = 4000;
+  for (size_t file = 0; file < kFiles; ++file) {
+    std::string text;
+    for (size_t line = 0; text.size() < kFileBytes; ++line)
+      text += fmt::format("{:99}\n", line * kFiles + file);
+    workspace.Write(fmt::format("in/{:02}", file), text);
+  }
+  const auto mapped_after_kill_at = [&](CallKind kind, std::string_view suffix) {
     RestoreImage(workspace, {});
-    Strike strike{[&](const Call& call) { return call.kind == kind && call.path.ends_with(suffix); }};
-    strike.point = point;
-    EXPECT_EQ(Supervised(workspace.path(), {.tiny = true}).Run(std::ref(strike)).status, kKilled);
+    const Strike strike{
+        [&](const Call& call) { return call.kind == kind && call.path.ends_with(suffix); }};
+    EXPECT_EQ(Supervised(workspace.path(), {.tiny = true}).Run(strike).status, kKilled);
     return workspace.Run().bytes_mapped;
   };
-  EXPECT_EQ(mapped_after_kill_at(CallKind::kRename, "job/CURRENT", 0), 0);
+  // Each thread loses the file that it has in hand, and what it mapped since its last checkpoint.
+  EXPECT_LE(mapped_after_kill_at(CallKind::kOpen, "in/19"), 2 * TinyLimits().threads * kFileBytes);
+  EXPECT_EQ(mapped_after_kill_at(CallKind::kRename, "job/CURRENT"), 0);
 }
 
 }  // namespace

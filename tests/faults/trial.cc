@@ -28,7 +28,7 @@ void PrepareUpdate(Trial& trial) {
 void PrepareLargeUpdate(Trial& trial) {
   trial.ChangeInput(8);
   trial.Commit();
-  trial.ChangeInput(30);
+  trial.ChangeInput(60);
 }
 
 void PrepareChangedSpec(Trial& trial) {
@@ -36,20 +36,26 @@ void PrepareChangedSpec(Trial& trial) {
   trial.Append("job.yaml", "on_bad_record: skip\n");
 }
 
-// Every commit is ingested, which leaves a layer of files; the eighth sets off a compaction.
+void PrepareGarbage(Trial& trial) {
+  PrepareUpdate(trial);
+  trial.Commit();
+}
+
+// Layers of ingested files, then so many logs that the next run flushes and compacts.
 void PrepareCompaction(Trial& trial) {
-  const Limits usual = trial.options.limits;
-  trial.options.limits.logged_commit_bytes = 0;
-  for (size_t layers = 0; layers < 7; ++layers) {
-    trial.ChangeInput();
-    trial.Commit();
-  }
-  trial.options.limits = usual;
-  // Each run leaves a log, and the sixteenth sets off a flush.
-  while (CountEndingIn(trial, ".log") < 15) {
-    trial.ChangeInput();
-    trial.Commit();
-  }
+  const auto commit_while_fewer = [&](std::string_view suffix, size_t count) {
+    while (CountEndingIn(trial, suffix) < count) {
+      trial.ChangeInput();
+      Monitor monitor;
+      const std::shared_ptr<const Job> job = trial.Load();
+      Update(*job, *JobStore::TryLock(job->state, "a test"), trial.options, monitor);
+    }
+  };
+  const size_t usual = std::exchange(trial.options.limits.logged_commit_bytes, 0);
+  commit_while_fewer(".sst", 50);
+  trial.options.limits.logged_commit_bytes = usual;
+  commit_while_fewer(".log", 16);
+  trial.NoteCommitted();
   trial.ChangeInput();
 }
 
@@ -153,7 +159,8 @@ const std::vector<Scenario>& Scenarios() {
       {"Rebuild", rebuild, PrepareUpdate, CallKind::kRename, "job/CURRENT"},
       {"IngestedUpdate", tiny, PrepareLargeUpdate, CallKind::kLink, ".sst"},
       {"ChangedSpec", tiny, PrepareChangedSpec, CallKind::kRename, "job/CURRENT"},
-      {"Compaction", run, PrepareCompaction, CallKind::kRemove, ".sst"}};
+      {"Compaction", run, PrepareCompaction, CallKind::kRemove, ".sst"},
+      {"CompactCommand", {{"compact", "job.yaml"}}, PrepareGarbage, CallKind::kRemove, ".sst"}};
   return scenarios;
 }
 

@@ -1,6 +1,6 @@
 // What libFuzzer calls. Each `--target=NAME` adds a target; with none, all take part. The first
 // byte of an input chooses a check, the second is its number, and the rest are its bytes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -8,6 +8,11 @@
 #include <span>
 
 #include "tests/fuzz/targets.h"
+
+// Clang and GCC mangle this name differently, so the one in Debian's libfmt is not found.
+#if FMT_VERSION / 10000 == 9
+template void fmt::detail::vformat_to(buffer<char>&, string_view, format_args, locale_ref);
+#endif
 
 namespace {
 
