@@ -91,7 +91,6 @@ rocksdb::ColumnFamilyOptions FamilyOptions() {
   return options;
 }
 
-// RocksDB never removes an options file that it failed to finish.
 void RemoveUnfinishedFiles(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path suffix = entry.path().extension();
@@ -99,8 +98,9 @@ void RemoveUnfinishedFiles(const fs::path& folder) {
   }
 }
 
-// A writer that was killed may have left writes in its log that are visible but not durable. RocksDB
-// builds on them, and syncs only the log that it starts. Each writer has done this for those before.
+// A writer that was killed may have left writes in its log that are visible but not durable.
+// RocksDB builds on them, and syncs only the log that it starts. Each writer has done this for
+// those before.
 void SyncLastLog(const fs::path& folder) {
   std::pair<size_t, fs::path> last;  // a longer number is a later one
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -190,17 +190,14 @@ Database::Database(const fs::path& folder, Access access) {
   if (access == Access::kRead) {
     self.gate.EnterAsReader();
     self.Check(rocksdb::DB::OpenForReadOnly(options, folder, families, &self.handles, &db));
-    self.db.reset(db);
     self.gate.LeaveAsReader();
   } else {
     const std::lock_guard gate(self.gate);
     RemoveUnfinishedFiles(folder);
     SyncLastLog(folder);
-    const rocksdb::Status status = rocksdb::DB::Open(options, folder, families, &self.handles, &db);
-    self.db.reset(db);
-    RemoveUnfinishedFiles(folder);
-    self.Check(status);
+    self.Check(rocksdb::DB::Open(options, folder, families, &self.handles, &db));
   }
+  self.db.reset(db);
 }
 
 Database::~Database() = default;

@@ -150,8 +150,8 @@ FileReplacement::FileReplacement(const fs::path& target) {
   target_ = fs::weakly_canonical(fs::absolute(target), ignored);
   if (target_.empty()) target_ = fs::absolute(target);
   // A fixed name, so that the next attempt takes over what a crash left. Inputs skip such names.
-  staged_ =
-      target_.parent_path() / ('.' + target_.filename().string().substr(0, 200).append(kReplacementSuffix));
+  staged_ = target_.parent_path() /
+            ('.' + target_.filename().string().substr(0, 200).append(kReplacementSuffix));
   CreateFolders(target_.parent_path());
   unlink(staged_.c_str());
   // Whoever may not read the old file must not be able to open the new one, even while it is empty.

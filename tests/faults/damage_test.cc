@@ -102,9 +102,7 @@ TEST_P(DamagedState, IsReportedWithTheRemedyOrHarmless) {
 INSTANTIATE_TEST_SUITE_P(EachFile, DamagedState,
                          testing::Values(Damage::Kind::kMissing, Damage::Kind::kCut,
                                          Damage::Kind::kFlipped),
-                         [](const auto& test) {
-                           return kKindNames.at(test.index);
-                         });
+                         [](const auto& test) { return kKindNames.at(test.index); });
 
 // RocksDB itself would go on with the next log, and serve a mix of generations.
 TEST(LostLog, IsNoticedWhereverItStood) {
@@ -144,8 +142,9 @@ TEST(StrangersFolder, IsLeftAloneByEveryCommand) {
   for (const char* name : {"db-1/notes", "CURRENT", "scratch-abcdef", "FORMAT"})
     workspace.Write(std::string("mine/") + name, "precious\n");
   const Image before = TakeImage(workspace);
-  for (std::vector<std::string> arguments :
-       {std::vector<std::string>{"run", "job.yaml"}, {"run", "job.yaml", "--rebuild"}, {"scan", "job.yaml"}}) {
+  for (std::vector<std::string> arguments : {std::vector<std::string>{"run", "job.yaml"},
+                                             {"run", "job.yaml", "--rebuild"},
+                                             {"scan", "job.yaml"}}) {
     arguments.insert(arguments.end(), {"--state", "mine"});
     const Outcome outcome = workspace.Refold(arguments);
     EXPECT_EQ(outcome.status, 1);

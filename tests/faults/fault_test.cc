@@ -107,10 +107,11 @@ class Fault : public testing::TestWithParam<size_t> {
 };
 
 TEST_P(Fault, KillAtEachCall) {
-  StrikeEachCall("kills at a call", {&Call::changes_disk}, [](Trial& trial, const Outcome& outcome) {
-    EXPECT_EQ(outcome.status, kKilled);
-    if (!outcome.out.empty()) trial.ExpectWhole(/*reported=*/true);
-  });
+  StrikeEachCall("kills at a call", {&Call::changes_disk},
+                 [](Trial& trial, const Outcome& outcome) {
+                   EXPECT_EQ(outcome.status, kKilled);
+                   if (!outcome.out.empty()) trial.ExpectWhole(/*reported=*/true);
+                 });
 }
 
 TEST_P(Fault, FullDiskAtEachWrite) {
@@ -196,7 +197,9 @@ TEST(Crashes, AtRandomMoments) {
     for (const size_t wanted = kills + 25; kills < wanted && !HasFailure();) {
       SCOPED_TRACE(fmt::format("seed {}, after {} kills", seed, kills));
       trial.ChangeInput(1 + random.Below(4));
-      Supervised supervised(trial.path(), {{"run", "job.yaml", "--json", random.OneIn(4) ? "--rebuild" : "--quiet"}, random.OneIn(2)});
+      Supervised supervised(
+          trial.path(), {{"run", "job.yaml", "--json", random.OneIn(4) ? "--rebuild" : "--quiet"},
+                         random.OneIn(2)});
       size_t calls_left = 1 + random.Below(random.OneIn(3) ? 300 : 60);
       const std::chrono::microseconds delay(random.Below(1000));
       std::jthread killer;

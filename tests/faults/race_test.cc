@@ -32,28 +32,28 @@ std::vector<Meddling> Meddlings() {
   const auto rewrite = [](const std::string& text) {
     return [text](const TempFolder& folder) { folder.Write("in/a.log", text); };
   };
-  return {
-      {"rewritten", rewrite(Lines("new 1\n", 1000)), "b\t1\nnew\t1000\n"},
-      {"rewritten longer", rewrite(Lines("much-newer 1\n", 900)), "b\t1\nmuch-newer\t900\n"},
-      {"truncated", rewrite(Lines("old 1\n", 10)), "b\t1\nold\t10\n"},
-      {"appended to", [](auto& folder) { folder.Append("in/a.log", "b 2\n"); }, "b\t3\nold\t1000\n"},
-      {"deleted", [](auto& folder) { folder.Remove("in/a.log"); }, "b\t1\n"},
-      {"renamed", [](auto& folder) { folder.Rename("in/a.log", "in/z/a.log"); },
-       std::string(kBefore)},
-      {"renamed over another", [](auto& folder) { folder.Rename("in/a.log", "in/b.log"); },
-       "old\t1000\n"},
-      {"rotated",
-       [](auto& folder) {
-         folder.Rename("in/a.log", "in/a.log.1");
-         folder.Write("in/a.log", "new 1\n");
-       },
-       "b\t1\nnew\t1\nold\t1000\n"},
-      {"compressed",
-       [](auto& folder) {
-         folder.Write("in/a.log.gz", Gzip(folder.Read("in/a.log")));
-         folder.Remove("in/a.log");
-       },
-       std::string(kBefore)}};
+  return {{"rewritten", rewrite(Lines("new 1\n", 1000)), "b\t1\nnew\t1000\n"},
+          {"rewritten longer", rewrite(Lines("much-newer 1\n", 900)), "b\t1\nmuch-newer\t900\n"},
+          {"truncated", rewrite(Lines("old 1\n", 10)), "b\t1\nold\t10\n"},
+          {"appended to", [](auto& folder) { folder.Append("in/a.log", "b 2\n"); },
+           "b\t3\nold\t1000\n"},
+          {"deleted", [](auto& folder) { folder.Remove("in/a.log"); }, "b\t1\n"},
+          {"renamed", [](auto& folder) { folder.Rename("in/a.log", "in/z/a.log"); },
+           std::string(kBefore)},
+          {"renamed over another", [](auto& folder) { folder.Rename("in/a.log", "in/b.log"); },
+           "old\t1000\n"},
+          {"rotated",
+           [](auto& folder) {
+             folder.Rename("in/a.log", "in/a.log.1");
+             folder.Write("in/a.log", "new 1\n");
+           },
+           "b\t1\nnew\t1\nold\t1000\n"},
+          {"compressed",
+           [](auto& folder) {
+             folder.Write("in/a.log.gz", Gzip(folder.Read("in/a.log")));
+             folder.Remove("in/a.log");
+           },
+           std::string(kBefore)}};
 }
 
 // False once `point` is past the last call on the input.
@@ -114,7 +114,8 @@ TEST(Race, RunsAtOnceTakeTurns) {
   Tally("runs beside other runs", runs);
 }
 
-// Reads until it is stopped. Each result, and the output file, must be one that it has been told of.
+// Reads until it is stopped. Each result, and the output file, must be one that it has been told
+// of.
 class Reader {
  public:
   explicit Reader(const Trial& trial) : trial_(trial), answers_{trial.answer()} {}
@@ -130,8 +131,7 @@ class Reader {
       const std::string rows = trial_.Output();
       const std::lock_guard lock(mutex_);
       EXPECT_THAT(answers_, testing::Contains(published));
-      while (answers_[oldest_] != rows && oldest_ + 1 < answers_.size())
-        ++oldest_;
+      while (answers_[oldest_] != rows && oldest_ + 1 < answers_.size()) ++oldest_;
       EXPECT_EQ(rows, answers_[oldest_]) << "it is a mix, or older than what was read before";
       ++reads;
     } while (!stop.stop_requested());

@@ -40,8 +40,8 @@ TEST(StoredState, IsReadAndUpdatedWithoutARebuild) {
   ExpectToReadAndUpdate({"lists.yaml", "fig\t-1\nlime\t3\npear\t1.5,4,0.5\nplum\t2,7\n", "3",
                          "lime\t3\npear\t0.5,10\nplum\t7\n"});
   ExpectToReadAndUpdate({"bags.yaml",
-                         "fig\t-1\t1\t-1\nlime\t3\t1\t3\npear\t4\t3\t1.5\nplum\t7\t2\t2\n", "3.*1.*3",
-                         "lime\t3\t1\t3\npear\t10\t2\t0.5\nplum\t7\t1\t7\n"});
+                         "fig\t-1\t1\t-1\nlime\t3\t1\t3\npear\t4\t3\t1.5\nplum\t7\t2\t2\n",
+                         "3.*1.*3", "lime\t3\t1\t3\npear\t10\t2\t0.5\nplum\t7\t1\t7\n"});
 }
 
 }  // namespace

@@ -60,7 +60,9 @@ Check TimesWith(const TimeParser& parser) {
   return [parser](std::string_view lines, size_t bucket) { CheckTimes(parser, lines, bucket); };
 }
 
-Check TimesWith(const std::string& field) { return TimesWith(TimeParser(ParseYamlValue(field, ""))); }
+Check TimesWith(const std::string& field) {
+  return TimesWith(TimeParser(ParseYamlValue(field, "")));
+}
 
 // The first line is the format.
 void CheckTimeFormat(std::string_view lines, size_t bucket) try {
