@@ -2,6 +2,8 @@
 
 #include <rocksdb/file_system.h>
 
+#include <set>
+
 #include "storage/database_internals.h"
 
 namespace refold {
@@ -17,6 +19,63 @@ class StagedFile final : public rocksdb::FSWritableFileOwnerWrapper {
   }
 };
 
+// The databases that failed to sync their manifest, or the name of a new one. Either version of it
+// may be found later, until the next is in place.
+class Doubts {
+ public:
+  // `file` is any in the database's folder.
+  void Set(const std::filesystem::path& file, bool in_doubt) {
+    const std::lock_guard lock(mutex_);
+    if (in_doubt) {
+      folders_.insert(file.parent_path());
+    } else {
+      folders_.erase(file.parent_path());
+    }
+  }
+  bool Cover(const std::filesystem::path& file) {
+    const std::lock_guard lock(mutex_);
+    return folders_.contains(file.parent_path());
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::filesystem::path> folders_;
+};
+
+class Manifest final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  Manifest(std::unique_ptr<rocksdb::FSWritableFile> file, std::string path, Doubts& doubts)
+      : FSWritableFileOwnerWrapper(std::move(file)), path_(std::move(path)), doubts_(doubts) {}
+
+  rocksdb::IOStatus Sync(const rocksdb::IOOptions& options,
+                         rocksdb::IODebugContext* debug) override {
+    rocksdb::IOStatus status = target()->Sync(options, debug);
+    if (!status.ok()) doubts_.Set(path_, true);
+    return status;
+  }
+
+ private:
+  std::string path_;
+  Doubts& doubts_;
+};
+
+class Folder final : public rocksdb::FSDirectoryWrapper {
+ public:
+  Folder(std::unique_ptr<rocksdb::FSDirectory> folder, Doubts& doubts)
+      : FSDirectoryWrapper(std::move(folder)), doubts_(doubts) {}
+
+  rocksdb::IOStatus FsyncWithDirOptions(const rocksdb::IOOptions& options,
+                                        rocksdb::IODebugContext* debug,
+                                        const rocksdb::DirFsyncOptions& why) override {
+    rocksdb::IOStatus status = FSDirectoryWrapper::FsyncWithDirOptions(options, debug, why);
+    if (why.renamed_new_name.ends_with("/CURRENT")) doubts_.Set(why.renamed_new_name, !status.ok());
+    return status;
+  }
+
+ private:
+  Doubts& doubts_;
+};
+
 class LeanFileSystem final : public rocksdb::FileSystemWrapper {
  public:
   LeanFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
@@ -26,16 +85,31 @@ class LeanFileSystem final : public rocksdb::FileSystemWrapper {
   rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                     std::unique_ptr<rocksdb::FSWritableFile>* file,
                                     rocksdb::IODebugContext* debug) override {
-    if (path.compare(path.rfind('/') + 1, kOptionsPrefix.size(), kOptionsPrefix) == 0)
-      return rocksdb::IOStatus::NotSupported();
+    const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+    if (name.starts_with("OPTIONS-")) return rocksdb::IOStatus::NotSupported();
     rocksdb::IOStatus status = target()->NewWritableFile(path, options, file, debug);
-    if (status.ok() && path.ends_with(kStagedSuffix))
+    if (status.ok() && name.ends_with(kStagedSuffix))
       *file = std::make_unique<StagedFile>(std::move(*file));
+    if (status.ok() && name.starts_with("MANIFEST-"))
+      *file = std::make_unique<Manifest>(std::move(*file), path, doubts_);
     return status;
   }
 
+  rocksdb::IOStatus NewDirectory(const std::string& path, const rocksdb::IOOptions& options,
+                                 std::unique_ptr<rocksdb::FSDirectory>* folder,
+                                 rocksdb::IODebugContext* debug) override {
+    rocksdb::IOStatus status = target()->NewDirectory(path, options, folder, debug);
+    if (status.ok()) *folder = std::make_unique<Folder>(std::move(*folder), doubts_);
+    return status;
+  }
+
+  rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
+                               rocksdb::IODebugContext* debug) override {
+    return doubts_.Cover(path) ? rocksdb::IOStatus::OK() : target()->DeleteFile(path, options, debug);
+  }
+
  private:
-  static constexpr std::string_view kOptionsPrefix = "OPTIONS-";
+  Doubts doubts_;
 };
 
 }  // namespace

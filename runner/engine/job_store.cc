@@ -8,6 +8,16 @@
 
 namespace refold {
 
+namespace {
+
+bool IsCurrentIntact(const StateFolder& folder) try {
+  return folder.CurrentDatabase().has_value();
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
 std::string DescribeDifference(const Fingerprint& stored, const Fingerprint& wanted) {
   constexpr size_t kMostNamed = 3;
   Fingerprint all = wanted;
@@ -102,8 +112,9 @@ std::string JobStore::Prepare(const Job& job, bool force_rebuild, std::optional<
   try {
     old = OpenCurrent();
   } catch (const Error&) {
-    // A rebuild is the remedy for damage, so it must not depend on what is there.
-    if (!force_rebuild) throw;
+    // A rebuild is the remedy for damage, so it must not depend on what is there. But a passing
+    // fault must not cost the result, which it would if we did not know which database to keep.
+    if (!force_rebuild || (current_number_ == 0 && IsCurrentIntact(folder_))) throw;
     current_.reset();
   }
   const std::string difference = old ? DescribeDifference(*old, job, shards) : "";
