@@ -105,7 +105,8 @@ class LeanFileSystem final : public rocksdb::FileSystemWrapper {
 
   rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* debug) override {
-    return doubts_.Cover(path) ? rocksdb::IOStatus::OK() : target()->DeleteFile(path, options, debug);
+    return doubts_.Cover(path) ? rocksdb::IOStatus::OK()
+                               : target()->DeleteFile(path, options, debug);
   }
 
  private:

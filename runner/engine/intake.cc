@@ -75,8 +75,15 @@ class Taker {
         Judge(file, reading, sources_[file.name.input]->Describe(file.name.path), catalog_,
               failures_, !known.had_its_grace && reading.opened_at < grace_ends_at);
     if (verdict.awaits_grace) grace_ends_at_ = std::max(grace_ends_at_, grace_ends_at);
-    moved_ = moved_ || reading.end == Reading::End::kMoved;
+    moved_ = moved_ || reading.end == Reading::End::kMoved ||
+             (verdict.row.state == FileRow::State::kHeld && HasChangedSince(file.name, reading));
     return verdict;
+  }
+
+  // A bad record ends a reading before the check for a rewrite, and may be a mix of two versions.
+  bool HasChangedSince(const FileName& name, const Reading& reading) const {
+    return !reading.segments.empty() &&
+           sources_[name.input]->Stat(name.path).value_or(reading.stat) != reading.stat;
   }
 
   Intake Settle(Plan& plan) {
