@@ -77,7 +77,7 @@ class Trial:
     def add(self):
         self.files_added += 1
         for job in JOBS:
-            model = self.inputs / "orders/orders.csv" if job == "orders" else self.files(job)[0]
+            model = next(path for path in self.files(job) if not path.name.startswith("customers"))
             first, *lines = (line + b"\n" for line in model.read_bytes().splitlines())
             drawn = self.random.choices(lines, k=self.lines_per_file)
             model.with_stem(f"{model.stem}-added{self.files_added}").write_bytes(b"".join([first, *drawn]))
@@ -94,7 +94,7 @@ class Trial:
             self.files(job)[-1].unlink()
 
     def start(self, *flags, folder=None, env=None):
-        command = [self.refold, "run", *(f"{job}.yaml" for job in JOBS), "--json", "--memory", "64MiB", *flags]
+        command = [self.refold, "run", *(f"{job}.yaml" for job in JOBS), "--json", "--quiet", "--memory=64MiB", *flags]
         return subprocess.Popen(command, cwd=folder or self.folder, env=env, stdout=subprocess.PIPE)
 
     def finish(self, run):
@@ -131,7 +131,7 @@ def first_run_with_killed_tasks(trial):
     assert not any(marker.exists() for marker in markers), "a task was not killed"
 
 
-def killed_driver(trial, victim):
+def killed_driver(trial, victim, *flags):
     """Kills `victim(pid of refold)` while one shard's task hangs, and runs again."""
     before = trial.ask("scan", "scripted.yaml")
     (trial.folder / "hang-reduce").touch()
@@ -150,7 +150,7 @@ def killed_driver(trial, victim):
     finally:
         run.kill()
     assert trial.ask("scan", "scripted.yaml") == before, "half an update shows"
-    return trial.start(*ON_SPARK)
+    return trial.start(*ON_SPARK, *flags)
 
 
 def spark_driver(refold):
@@ -192,7 +192,7 @@ def short_test(trial):
 
 
 def long_test(trial):
-    short_test(trial)
+    first_run_with_killed_tasks(trial)
     for _ in range(3):
         trial.add()
     run = trial.start(*ON_SPARK)
@@ -200,10 +200,12 @@ def long_test(trial):
     trial.check(f"adds, with these tasks killed as they wrote: {killed}", run)
     assert {kind for job, kind in killed if job != "scripted"} == {"map", "shard"}
     trial.edit()
-    trial.check("edits, after Spark's driver was killed", killed_driver(trial, spark_driver))
+    trial.check("edits, after refold was killed", killed_driver(trial, lambda pid: pid))
     trial.delete()
     eager = ["speculation=true", "speculation.quantile=0.1", "speculation.multiplier=1", "speculation.interval=10ms"]
-    trial.check("deletes, with speculation on", trial.start(*ON_SPARK, *(f"--spark-conf=spark.{s}" for s in eager)))
+    run = killed_driver(trial, spark_driver, *(f"--spark-conf=spark.{setting}" for setting in eager))
+    trial.check("deletes with speculation on, after Spark's driver was killed", run)
+    idle_run(trial)
     for job in JOBS:
         trial.ask("verify", f"{job}.yaml")
     print("ok: every state verifies", flush=True)
@@ -211,7 +213,7 @@ def long_test(trial):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--short", action="store_true", help="start Spark three times rather than seven")
+    parser.add_argument("--short", action="store_true", help="start Spark three times rather than six")
     parser.add_argument("--refold", type=Path, default=PROJECT / "build/refold")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="refold-spark-") as folder:

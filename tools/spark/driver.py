@@ -39,7 +39,7 @@ def run_round(spark: SparkContext, command: list[str], numbers: list[int]) -> st
     except Exception as error:  # Whatever it is, refold is the one to report it.
         trace = str(error)
         cause = re.search("RuntimeError: (.+)", trace) or re.search("Exception: (.+)", trace)
-        return cause[1] if cause else repr(error)
+        return cause[1] if cause else f"its driver failed with {error!r}"
     return ""
 
 
