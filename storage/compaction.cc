@@ -12,7 +12,7 @@ using Files = std::span<const rocksdb::SstFileMetaData>;
 constexpr uint64_t kFileBytes = uint64_t{64} << 20;
 constexpr uint64_t kSmallFileBytes = uint64_t{1} << 20;
 constexpr size_t kSmallFilesMerged = 16;
-constexpr size_t kMostLayers = 8;
+constexpr size_t kMostLayers = 5;
 constexpr uint64_t kMostPatchesPerPage = 3;
 // Garbage that is not worth a compaction.
 constexpr uint64_t kSlackBytes = uint64_t{64} << 10;

@@ -18,6 +18,8 @@ namespace {
 
 constexpr size_t kCacheBytes = size_t{8} << 20;
 constexpr uint64_t kFlushAtLogBytes = uint64_t{1} << 20;
+// Every one-shot and every reader replays the log, at about a microsecond a row.
+constexpr uint64_t kFlushAtLogRows = 5000;
 constexpr size_t kFlushAtLogFiles = 16;
 
 class SilentLogger final : public rocksdb::Logger {
@@ -166,7 +168,9 @@ void Database::Internals::FlushIfDue() const {
     bytes += StatPath(entry.path()).value_or(FileStat{}).size;
     ++files;
   }
-  if (bytes < kFlushAtLogBytes && files < kFlushAtLogFiles) return;
+  uint64_t rows = 0;
+  db->GetAggregatedIntProperty(rocksdb::DB::Properties::kNumEntriesActiveMemTable, &rows);
+  if (bytes < kFlushAtLogBytes && rows < kFlushAtLogRows && files < kFlushAtLogFiles) return;
   // RocksDB drops its logs only in a flush that has something to write.
   if (files >= kFlushAtLogFiles) Check(db->Delete({}, handle(Family::kCatalog), ""));
   Flush();

@@ -84,6 +84,15 @@ bool Merger::NextKey() {
   while (merged_count_ == 0 && !unread_.empty()) {
     size_t count = 1;
     while (count < unread_.size() && unread_[count].repeats != 0) ++count;
+    // Sorted order jumps about among the runs.
+    constexpr size_t kAhead = 8;
+    if (unread_.size() > 2 * kAhead) {
+      __builtin_prefetch(&slices_[unread_[2 * kAhead].index]);
+      __builtin_prefetch(&keys_[unread_[2 * kAhead].index]);
+      const Slice& soon = slices_[unread_[kAhead].index];
+      __builtin_prefetch(&cells_[soon.first_cell].weight);
+      __builtin_prefetch(key_bytes_.data() + soon.key_offset);
+    }
     MergeSlices(unread_.first(count));
     unread_ = unread_.subspan(count);
   }

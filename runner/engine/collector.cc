@@ -80,7 +80,7 @@ void Collector::Write(const ColumnStore::Output& out) {
     constexpr size_t kAhead = ColumnStore::kPrefetchAhead;
     if (start + 2 * kAhead < places.size()) {
       __builtin_prefetch(&views_[places[start + 2 * kAhead].index]);
-      __builtin_prefetch(views_[places[start + kAhead].index].data());
+      PrefetchPadded(views_[places[start + kAhead].index]);
       for (const ColumnStore& column : columns_) column.Prefetch(places[start + kAhead].index);
     }
     for (ColumnStore& column : columns_) {

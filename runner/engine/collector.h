@@ -42,7 +42,7 @@ class Collector {
 
   // Learned from the last run, since the next is likely to resemble it.
   bool keys_repeat_ = true;
-  size_t distinct_keys_ = 0;
+  size_t distinct_keys_ = size_t{1} << 15;
 
   KeySorter sorter_;
   std::vector<std::string_view> views_;

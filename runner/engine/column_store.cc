@@ -156,7 +156,7 @@ void ColumnStore::WriteList(std::span<const Item> items, const Output& out) {
   const Item* const last = &arranged_.back();
   const auto take = [&] {
     // Values lie in input order, so key order jumps about among them.
-    __builtin_prefetch(View(*std::min(items.data() + kPrefetchAhead, last)).data());
+    PrefetchPadded(View(*std::min(items.data() + kPrefetchAhead, last)));
     return View(std::exchange(items, items.subspan(1))[0]);
   };
   for (uint64_t chunk = out.first_chunk; !items.empty(); ++chunk) {

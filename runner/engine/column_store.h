@@ -49,7 +49,8 @@ class ColumnStore {
 
   // `rank_of` gives each id its place among the distinct keys.
   void Arrange(std::span<const uint32_t> rank_of, size_t ranks);
-  void Prefetch(size_t id) const {
+  // Unless it is inlined first, g++ takes it for a call without effect and drops it.
+  [[gnu::always_inline]] void Prefetch(size_t id) const {
     if (!counts_.empty()) __builtin_prefetch(&counts_[id]);
     if (!sums_.empty()) __builtin_prefetch(&sums_[id]);
     if (!extremes_.empty()) __builtin_prefetch(&extremes_[id]);

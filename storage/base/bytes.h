@@ -70,6 +70,12 @@ inline bool HasByteBelow(std::string_view text, uint8_t limit) {
                 (BytesBelow(LoadBlock(text.data() + at), limit) & FirstBytes(text.size() - at)));
 }
 
+// Short text is read well past its end, and so often into the next cache line.
+[[gnu::always_inline]] inline void PrefetchPadded(std::string_view text) {
+  __builtin_prefetch(text.data());
+  __builtin_prefetch(text.data() + 47);
+}
+
 inline uint64_t ZigZag(int64_t value) {
   return (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
 }

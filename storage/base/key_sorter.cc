@@ -33,7 +33,7 @@ std::span<const KeySorter::Place> KeySorter::Sort(std::span<const std::string_vi
     };
     for (size_t member = 0; member < 2 && ties_.size() >= 16; ++member) {
       __builtin_prefetch(&ahead(16, member));
-      __builtin_prefetch(ahead(8, member).data());
+      PrefetchPadded(ahead(8, member));
     }
     Resolve(keys, tie);
   }

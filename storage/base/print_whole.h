@@ -2,6 +2,7 @@
 
 #include "refold/decimal.h"
 #include "storage/base/bytes.h"
+#include "storage/base/powers_of_ten.h"
 
 namespace refold {
 
@@ -32,7 +33,10 @@ inline char* PrintWhole(char* out, Uint128 number) {
     return out + 1;
   }
   const uint64_t first = digits_of(small < kEightDigits ? small : small / kEightDigits);
-  put(first, static_cast<size_t>(std::countr_zero(first)) / 8);
+  // Not counted from the digits, since all that follows would then wait for them.
+  const size_t about = static_cast<size_t>(std::bit_width(small)) * 1233 >> 12;
+  const size_t length = about + (small >= static_cast<uint64_t>(kPowersOfTen[about]) ? 1 : 0);
+  put(first, -length & 7);
   if (small >= kEightDigits) put(digits_of(small % kEightDigits), 0);
   return out;
 }

@@ -38,6 +38,16 @@ TEST(Decimal, PrintsOneForm) {
   }
 }
 
+TEST(Decimal, ReadsAndPrintsEveryLength) {
+  for (size_t digits = 1; digits <= Decimal::kMaxDigits; ++digits) {
+    for (const std::string& text : {std::string(digits, '9'), '1' + std::string(digits - 1, '0'),
+                                    "0." + std::string(digits, '7')}) {
+      EXPECT_EQ(Number(text).ToString(), text);
+      EXPECT_EQ(Number('-' + text).ToString(), '-' + text);
+    }
+  }
+}
+
 TEST(Decimal, RefusesWithTheCause) {
   Decimal number;
   for (const char* text : {"", "-", ".", "1.2.3", "1e", "NaN", "0x10", "1 2", "--1"}) {
