@@ -199,7 +199,12 @@ Database::Database(const fs::path& folder, Access access) {
     const std::lock_guard gate(self.gate);
     RemoveUnfinishedFiles(folder);
     SyncLastLog(folder);
-    self.Check(rocksdb::DB::Open(options, folder, families, &self.handles, &db));
+    const auto open = [&] {
+      return rocksdb::DB::Open(options, folder, families, &self.handles, &db);
+    };
+    const rocksdb::Status status = open();
+    // If one probe for a file fails and the next works, RocksDB blames our options.
+    self.Check(status.IsInvalidArgument() ? open() : status);
   }
   self.db.reset(db);
 }
