@@ -190,6 +190,29 @@ TEST(Streaming, ShipsFilesAndTellsScriptsOfTheJob) {
   EXPECT_THAT(job.Parts(flags), ElementsAre("other" + rest));
 }
 
+TEST(Streaming, AShippedScriptNeedsNoExecuteBitByAnyOfItsPaths) {
+  const Streaming job;
+  job.Write("in/a", "x\n");
+  job.Write("map.sh", "#!/bin/sh\ntr x y");
+  job.Write("bin/map.sh", "#!/bin/sh\ntr x z");
+  const std::map<std::string, std::string> parts = {{"./map.sh", "y\t\n"},
+                                                    {job / "map.sh", "y\t\n"},
+                                                    {"bin/map.sh", "z\t\n"},
+                                                    {job / "bin/map.sh", "z\t\n"}};
+  for (const auto& [script, part] : parts)
+    EXPECT_THAT(job.Parts({"-file", script, "-mapper", script}), ElementsAre(part)) << script;
+}
+
+TEST(Streaming, AStateElsewhereOutlastsTheOutputDirectory) {
+  const Streaming job;
+  job.Write("in/a", "x\n");
+  const Words flags = Flags("-mapper cat --state kept --json");
+  EXPECT_THAT(job.Parts(flags), ElementsAre("x\t\n"));
+  std::filesystem::remove_all(job / "out");
+  EXPECT_THAT(job.Run(flags).out, HasSubstr("\"bytes_mapped\":0,"));
+  EXPECT_THAT(job.Parts(flags), ElementsAre("x\t\n"));
+}
+
 TEST(Streaming, ACombinerRunsOncePerFile) {
   const Streaming job;
   job.Write("in/a", "x\ny\nx\n");

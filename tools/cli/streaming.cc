@@ -18,6 +18,8 @@ class StreamingCommand final : public Command {
                  "Your word that the reducer's keys are independent");
     flags.Switch("--json", json_, "Print a report as a line of JSON");
     flags.Switch("--rebuild", rebuild_, "Compute everything again from the inputs");
+    flags.Option("--state", "DIR", job_flags_.overrides.state,
+                 "Where the state is kept; default: in the output directory");
     job_flags_.DeclareResources(flags);
   }
 
@@ -35,7 +37,7 @@ class StreamingCommand final : public Command {
          .quiet = job_flags_.quiet,
          .json = json_,
          .publish = [&](const View& view, Monitor& monitor) { output.Publish(view, monitor); }});
-    return one_shot.Run(MakeStreamingJob(hadoop_, promises_, output));
+    return one_shot.Run(MakeStreamingJob(hadoop_, promises_, output, job_flags_.overrides.state));
   }
 
  private:

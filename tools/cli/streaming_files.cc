@@ -90,9 +90,8 @@ TaskFolder::TaskFolder(const StreamingFlags& flags, const fs::path& staging) {
     const std::vector<std::string> words = SplitCommand(flags.Last(flag).value_or(""));
     if (words.empty() || !LacksPermissionToRun(words.front())) continue;
     const fs::path program = fs::path(words.front()).lexically_normal();
-    if (program.has_parent_path()) continue;
-    shipped_.emplace(program, LocalPath(program));
-    is_staged_ = true;
+    if (!program.has_parent_path()) shipped_.emplace(program, LocalPath(program));
+    is_staged_ = is_staged_ || !ShippedName(program).empty();
   }
   path_ = is_staged_ ? staging : fs::current_path();
   if (is_staged_) Stage();
@@ -110,6 +109,14 @@ void TaskFolder::Ship(const std::string& file) {
     throw Error(Quoted(file) + " needs a plain name of its own; give it one with FILE#NAME",
                 Error::Kind::kUsage);
   }
+}
+
+std::string TaskFolder::ShippedName(const fs::path& file) const {
+  for (const auto& [name, source] : shipped_) {
+    std::error_code error;
+    if (name == file || fs::equivalent(source, file, error)) return name;
+  }
+  return "";
 }
 
 void TaskFolder::Stage() const {
@@ -137,6 +144,11 @@ std::vector<std::string> TaskFolder::shipped_names() const {
 
 std::vector<std::string> TaskFolder::Words(const std::string& command) const {
   std::vector<std::string> words = SplitCommand(command);
+  // A shipped program may be named by the path that it came from; its copy is executable.
+  if (!words.empty() && fs::path(words.front()).has_parent_path() &&
+      LacksPermissionToRun(words.front())) {
+    if (const std::string name = ShippedName(words.front()); !name.empty()) words.front() = name;
+  }
   // A file that was not shipped is still found, as it is by Hadoop on one machine.
   for (std::string& word : words) {
     std::error_code error;

@@ -29,6 +29,8 @@ class TaskFolder {
 
  private:
   void Ship(const std::string& file);
+  // Empty if it is not shipped.
+  std::string ShippedName(const std::filesystem::path& file) const;
   void Stage() const;
 
   std::map<std::string, std::filesystem::path> shipped_;

@@ -57,13 +57,14 @@ class SpecWriter {
 
   const fs::path& folder() const { return folder_.path(); }
 
-  Options Spec(StreamingPromises promises) const {
+  Options Spec(StreamingPromises promises, const std::optional<std::string>& state) const {
     std::vector<Options> inputs;
     inputs.reserve(inputs_.size());
     for (const fs::path& path : inputs_) inputs.push_back(Text(path, "-input"));
     return Options::Mapping()
         .Set("name", Text("streaming"))
-        .Set("state", Text(output_.own_folder() / "state", "-output"))
+        .Set("state", state ? Text(LocalPath(*state), "--state")
+                            : Text(output_.own_folder() / "state", "-output"))
         .Set("input", Options::List(std::move(inputs), "-input"))
         .Set("mapper", Mapper(promises.per_line))
         .Set("reducer", Reducer(promises.per_key));
@@ -218,7 +219,8 @@ StreamingOutput OutputOf(const StreamingFlags& flags) {
 }
 
 std::shared_ptr<const Job> MakeStreamingJob(const StreamingFlags& flags, StreamingPromises promises,
-                                            const StreamingOutput& output) {
+                                            const StreamingOutput& output,
+                                            const std::optional<std::string>& state) {
   for (const fs::path& input : InputPaths(flags)) {
     if (*input.lexically_relative(output.folder).begin() == "..") continue;
     throw Error("the input " + Printable(input.string()) +
@@ -228,7 +230,7 @@ std::shared_ptr<const Job> MakeStreamingJob(const StreamingFlags& flags, Streami
   RegisterMapper(StreamingMapperType());
   RegisterReducer(StreamingReducerType());
   const SpecWriter writer(flags, output);
-  auto job = std::make_shared<Job>(*MakeJob(writer.Spec(promises), writer.folder()));
+  auto job = std::make_shared<Job>(*MakeJob(writer.Spec(promises, state), writer.folder()));
   job->own_paths.push_back(output.folder);
   return job;
 }

@@ -18,6 +18,7 @@ StreamingOutput OutputOf(const StreamingFlags& flags);
 
 // It may put the scripts' files in the output's own folder. Call it once.
 std::shared_ptr<const Job> MakeStreamingJob(const StreamingFlags& flags, StreamingPromises promises,
-                                            const StreamingOutput& output);
+                                            const StreamingOutput& output,
+                                            const std::optional<std::string>& state);
 
 }  // namespace refold

@@ -113,8 +113,10 @@ void StreamingOutput::CheckIsOurs() const {
 }
 
 void StreamingOutput::Publish(const View& view, Monitor& monitor) const {
+  if (view.head().held > 0) return;
+  CreateFolders(own_folder());  // marks the directory as ours, wherever the state is
   const StateFolder state(view.job().state);
-  if (view.head().held > 0 || state.ReadPublication() == Describe(*this, view.head())) return;
+  if (state.ReadPublication() == Describe(*this, view.head())) return;
   monitor.Begin(Monitor::Stage::kWriting, 0);
   fs::remove(folder / kSuccess);
   SyncFolder(folder);
