@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runner/daemon/log.h"
+#include "runner/engine/null_fields.h"
 
 namespace refold {
 namespace {
@@ -188,6 +189,7 @@ UpdateReport JobWriter::Commit(UpdateOptions options) {
   RenewView();
   agenda_.NoteTried(job_);
   log_.NoteUpdate(report, /*listed=*/!options.intake.written);
+  log_.NoteWarnings(*job_, NullFieldWarnings(*job_, store_->catalog().head().counters));
   services_.on_progress(*job_);
 
   publisher_->Request(job_);

@@ -81,6 +81,10 @@ void UpdateLog::NoteUpdate(const UpdateReport& report, bool listed) {
   if (recovered) Log(LogLevel::kInfo, lead + "healthy again");
 }
 
+void UpdateLog::NoteWarnings(const Job& job, const Lines& warnings) {
+  LogSome(LogLevel::kWarning, job.name + ": ", TakeNews(warnings_, warnings));
+}
+
 void UpdateLog::NoteFailure(const Job& job, const std::string& problem) {
   const bool is_news = board_.Edit([&](JobStatus& status) {
     status.activity = Activity::kIdle;

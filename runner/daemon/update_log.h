@@ -18,6 +18,7 @@ class UpdateLog {
   void NoteWatch(const Job& job, const std::string& shortage);
   // Only an update that `listed` its inputs has all the notices.
   void NoteUpdate(const UpdateReport& report, bool listed);
+  void NoteWarnings(const Job& job, const std::vector<std::string>& warnings);
   void NoteFailure(const Job& job, const std::string& problem);
 
  private:
@@ -25,6 +26,7 @@ class UpdateLog {
   bool has_updated_ = false;
   std::string shortage_;
   std::vector<std::string> notices_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace refold

@@ -1,6 +1,7 @@
 #include "runner/daemon/watched_job.h"
 
 #include "runner/daemon/job_writer.h"
+#include "runner/engine/null_fields.h"
 
 namespace refold {
 namespace {
@@ -41,7 +42,7 @@ Json WatchedJob::Describe() const {
       .Add("bytes", head.bytes)
       .Add("records", head.records)
       .Add("skipped", head.skipped)
-      .Add("counters", Json::ObjectOf(head.counters))
+      .Add("counters", Json::ObjectOf(JobCounters(head.counters)))
       .Add("healthy", now.is_healthy())
       .Add("activity", kActivities.at(static_cast<size_t>(now.activity)))
       .Add("lag_seconds", LagSeconds())

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "refold/error.h"
+#include "runner/engine/null_fields.h"
 #include "storage/base/text.h"
 
 namespace refold {
@@ -138,10 +139,15 @@ std::optional<BadRecord> SegmentMapper::Map(size_t input, const SourceFile& file
 void SegmentMapper::MapPiece(std::string_view text, std::string_view layout,
                              const SourceFile& file) {
   text_ = text;
-  if (job_.inputs[input_number_].format.raw_lines) {
+  const FormatSpec& format = job_.inputs[input_number_].format;
+  if (format.raw_lines) {
     RecordCounter counter(segment_->records);
     segment_->lines += input_->format->Read(text, layout, file, counter);
     input_->mapper->MapText(text, *this);
+  } else if (format.type == FormatSpec::Type::kJsonl) {
+    NullCounter nulls(input_->fields, *this);
+    segment_->lines += input_->format->Read(text, layout, file, nulls);
+    nulls.AddTo(segment_->counters, input_number_, text.size());
   } else {
     segment_->lines += input_->format->Read(text, layout, file, *this);
   }

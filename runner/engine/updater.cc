@@ -1,5 +1,6 @@
 #include "runner/engine/updater.h"
 
+#include "runner/engine/null_fields.h"
 #include "runner/shards/task_workers.h"
 
 namespace refold {
@@ -21,7 +22,7 @@ void StageGeneration(const Job& job, JobStore& store, const Intake& intake, cons
                               feed,
                               {store.folder().path(), limits.group_bytes},
                               from_empty,
-                              /*had_counters=*/!head.counters.empty(),
+                              /*had_counters=*/!JobCounters(head.counters).empty(),
                               [&] { monitor.CheckStop(); }};
   const ReduceWork work = workers.Reduce(setting, delta, intake.edits, head);
 
@@ -64,7 +65,7 @@ void ReportState(const Catalog& catalog, UpdateReport& report) {
   report.generation = head.generation;
   report.keys_total = static_cast<uint64_t>(head.keys);
   report.skipped_records = static_cast<uint64_t>(head.skipped);
-  report.counters = head.counters;
+  report.counters = JobCounters(head.counters);
   report.shards = head.shards.size();
   if (head.held + head.pending == 0) return;
   for (const auto& [name, file] : catalog.files()) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "runner/engine/dry_run.h"
+#include "runner/engine/null_fields.h"
 #include "runner/engine/source.h"
 #include "runner/inspect/decode.h"
 #include "runner/inspect/upkeep.h"
@@ -90,7 +91,7 @@ void InspectStatus(const Inspection& inspection, Sheet& sheet) {
       .Add("records", Cell::Number(head.records))
       .Add("skipped", Cell::Number(head.skipped))
       .Add("keys", Cell::Number(head.keys))
-      .Add("counters", CountersCell(head.counters))
+      .Add("counters", CountersCell(JobCounters(head.counters)))
       .Add("columns", Cell::Hidden(Json::ArrayOf(view.job().reducer.header)))
       .Add("state", Cell::Text(view.job().state.string()));
   if (!head.shards.empty()) sheet.Add("shards", Cell::Number(head.shards.size()));

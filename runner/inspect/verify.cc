@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runner/engine/dry_run.h"
+#include "runner/engine/null_fields.h"
 #include "runner/engine/updater.h"
 #include "runner/inspect/decode.h"
 #include "runner/inspect/inspect.h"
@@ -149,7 +150,8 @@ class Verifier {
     compare("records", stored.records, expected.records);
     compare("skipped records", stored.skipped, expected.skipped);
     compare("bytes", stored.bytes, expected.bytes);
-    compare("counters", Json::ObjectOf(stored.counters), Json::ObjectOf(expected.counters));
+    compare("counters", Json::ObjectOf(JobCounters(stored.counters)),
+            Json::ObjectOf(JobCounters(expected.counters)));
     return agree &&
            Record(check, true,
                   fmt::format("records, keys and counters equal to those of {}", standard));

@@ -4,6 +4,7 @@
 
 #include "refold/error.h"
 #include "runner/engine/job_store.h"
+#include "runner/engine/null_fields.h"
 #include "runner/spec/definition.h"
 #include "storage/base/text.h"
 
@@ -55,6 +56,7 @@ const PlacementOrder& View::order() const {
 
 std::vector<std::string> View::Warnings() const {
   std::vector<std::string> warnings;
+  if (spec_difference_.empty()) warnings = NullFieldWarnings(*job_, head_.counters);
   if (head_.held > 0) {
     warnings.push_back(
         fmt::format("the result is incomplete: {} held; `refold inspect status` says why",

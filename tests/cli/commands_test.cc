@@ -277,6 +277,27 @@ TEST_F(Commands, ASecondRunWaitsAndSaysForWhom) {
   EXPECT_EQ(Read("out.tsv"), kCounts);
 }
 
+TEST_F(Commands, AJsonFieldThatNoRecordOfTodayHasIsWarnedOf) {
+  Write("log.yaml", R"(input: {path: log, format: jsonl}
+mapper: {type: fields, key: [User, tag, {field: rare, optional: true}]}
+reducer: count)");
+  Write("log/a", "{\"user\":1}\n{\"user\":2,\"tag\":3}\n");
+  const auto warns = AllOf(HasSubstr("warning: log.yaml:2:30: the field \"User\" is missing"),
+                           Not(HasSubstr("\"tag\"")), Not(HasSubstr("rare")));
+  const Outcome first = Try("run log.yaml --json -q");
+  EXPECT_EQ(first.status, 0);
+  EXPECT_THAT(first.err, warns);
+  EXPECT_THAT(first.out, HasSubstr("\"counters\":{}"));
+  EXPECT_THAT(Try("scan log.yaml").err, warns);
+  Write("log/b", "{\"User\":1}\n");
+  EXPECT_EQ(Try("run log.yaml -q").err, "");
+  Remove("log/b");
+  EXPECT_THAT(Try("run log.yaml").err, warns);
+  EXPECT_THAT(Try("run log.yaml --shards 2").err, warns);
+  EXPECT_THAT(Try("run log.yaml --set input.each=items").err,
+              HasSubstr("no line has an element in \"items\""));
+}
+
 // The run waits for a reader of its output, for as long as the bar takes to appear.
 TEST_F(Commands, ProgressIsDrawnOnATerminalOnly) {
   EXPECT_THAT(Try("run job.yaml").err, Not(HasSubstr("\r")));

@@ -7,6 +7,7 @@
 
 #include "runner/daemon/catch_up.h"
 #include "runner/engine/chain.h"
+#include "runner/engine/null_fields.h"
 #include "runner/output/publish.h"
 #include "runner/output/report.h"
 #include "storage/base/text.h"
@@ -21,6 +22,16 @@ bool NamesALine(std::string_view problem) {
   const std::string_view place = problem.substr(0, problem.find(": "));
   const size_t colon = place.find_last_not_of("0123456789");
   return colon != std::string_view::npos && place[colon] == ':';
+}
+
+// Without a `store`, a daemon owns the job, and its state is opened only if it can have any.
+void WarnOfNullFields(const std::shared_ptr<const Job>& job, JobStore* store) {
+  const auto is_jsonl = [](const InputSpec& input) {
+    return input.format.type == FormatSpec::Type::kJsonl;
+  };
+  if (std::ranges::none_of(job->inputs, is_jsonl)) return;
+  const Head head = store != nullptr ? store->catalog().head() : View::Open(job)->head();
+  TellSome("warning", NullFieldWarnings(*job, head.counters));
 }
 
 }  // namespace
@@ -88,6 +99,7 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
     Export(*view, job->output, {}, settings_.limits, monitor_, Print);
   }
   report.total_nanos = NowNanos() - started;
+  WarnOfNullFields(job, store.get());
   Report(*job, report, asked_for);
   if (store) store->Maintenance()();
   return report.held.empty() ? 0 : 1;
