@@ -85,8 +85,9 @@ void Head::AddSegment(const SegmentRow& segment, int64_t times) {
 
 Head ReadCommittedHead(const Snapshot& snapshot, uint64_t at_least) {
   Head head = ReadHead(snapshot);
-  if (head.result_generation == 0 || head.generation < at_least)
+  if (head.result_generation == 0 || head.generation < at_least) {
     ThrowDamaged("its last commits are missing");
+  }
   return head;
 }
 
@@ -110,8 +111,9 @@ Catalog::Catalog(const Snapshot& snapshot) : head_(ReadHead(snapshot)) {
   segments_.reserve(head_.files);
   by_digest_.reserve(head_.files);
   Cursor rows = snapshot.Open(Family::kSegments, /*bulk=*/true);
-  for (rows.Seek(""); rows.valid(); rows.Next())
+  for (rows.Seek(""); rows.valid(); rows.Next()) {
     AddSegment(archive::Decode<SegmentRow>(rows.value()));
+  }
   ForEachFile(snapshot, [&](FileRow&& file) {
     Refer(file, 1);
     FileName name = file.name;

@@ -138,8 +138,9 @@ void Database::Maintain(uint64_t live_run_bytes) {
             Everything(Describe(self, self.handle(Family::kRuns))));
   }
   uint64_t bottom_bytes = 0;
-  for (rocksdb::ColumnFamilyHandle* family : self.handles)
+  for (rocksdb::ColumnFamilyHandle* family : self.handles) {
     bottom_bytes += Describe(self, family).levels[1].size;
+  }
   for (rocksdb::ColumnFamilyHandle* family : self.handles) {
     const rocksdb::ColumnFamilyMetaData files = Describe(self, family);
     const bool cluttered =
@@ -152,8 +153,9 @@ void Database::CompactAll() {
   Internals& self = *internals_;
   const std::lock_guard alone(self.compaction);
   Flush();
-  for (rocksdb::ColumnFamilyHandle* family : self.handles)
+  for (rocksdb::ColumnFamilyHandle* family : self.handles) {
     Compact(self, family, Everything(Describe(self, family)));
+  }
 }
 
 }  // namespace refold

@@ -88,8 +88,9 @@ class LeanFileSystem final : public rocksdb::FileSystemWrapper {
     const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
     if (name.starts_with("OPTIONS-")) return rocksdb::IOStatus::NotSupported();
     rocksdb::IOStatus status = target()->NewWritableFile(path, options, file, debug);
-    if (status.ok() && name.ends_with(kStagedSuffix))
+    if (status.ok() && name.ends_with(kStagedSuffix)) {
       *file = std::make_unique<StagedFile>(std::move(*file));
+    }
     if (status.ok() && name.starts_with("MANIFEST-"))
       *file = std::make_unique<Manifest>(std::move(*file), path, doubts_);
     return status;

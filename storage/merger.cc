@@ -100,8 +100,9 @@ bool Merger::NextKey() {
 }
 
 inline void Merger::Put(const Cell& cell, int64_t count) {
-  if (merged_count_ == merged_.size()) [[unlikely]]
+  if (merged_count_ == merged_.size()) [[unlikely]] {
     merged_.emplace_back();
+  }
   Entry& entry = merged_[merged_count_];
   entry.key = key_;
   entry.subkey = {cell.subkey, cell.subkey_size};
@@ -133,10 +134,12 @@ void Merger::MergeSlices(std::span<const KeySorter::Place> places) {
     lowest = nullptr;
     column_cells_.clear();
     for (CellRange& range : ranges_) {
-      for (; range.at < range.end && range.at->column == column; ++range.at)
+      for (; range.at < range.end && range.at->column == column; ++range.at) {
         column_cells_.push_back(range.at);
-      if (range.at < range.end && (lowest == nullptr || range.at->column < lowest->column))
+      }
+      if (range.at < range.end && (lowest == nullptr || range.at->column < lowest->column)) {
         lowest = range.at;
+      }
     }
     is_total ? MergeTotals(column) : MergeBySubkey();
   }
@@ -179,8 +182,9 @@ void Merger::MergeBySubkey() {
   for (size_t i = 0; i < places.size();) {
     const Cell& cell = *column_cells_[places[i].index];
     int64_t count = cell.count;
-    for (++i; i < places.size() && places[i].repeats != 0; ++i)
+    for (++i; i < places.size() && places[i].repeats != 0; ++i) {
       count += column_cells_[places[i].index]->count;
+    }
     Put(cell, count);
   }
 }

@@ -90,16 +90,18 @@ PageBuilder::PageBuilder(size_t page_bytes, Sink sink)
 void PageBuilder::Add(const Entry& entry) {
   using namespace page_head;
   size_t common = CommonPrefix(key_.view(), entry.key);
-  if (page_.size() >= page_bytes_ || key_bytes_ >= page_bytes_ * kKeyBytesPerPageByte)
-      [[unlikely]] {
-    if (entries_ > 0 && EndPageBefore(entry, common)) common = 0;
+  if (page_.size() >= page_bytes_ || key_bytes_ >= page_bytes_ * kKeyBytesPerPageByte) {
+    [[unlikely]] {
+      if (entries_ > 0 && EndPageBefore(entry, common)) common = 0;
+    }
   }
   char* const head = page_.Reserve(2 + 5 * kMaxVarintBytes + entry.key.size() - common +
                                    entry.subkey.size() + entry.payload.size());
   char* out = head + 1;
   uint8_t flags = std::min(entry.column, kColumn);
-  if (entry.column >= kColumn) [[unlikely]]
+  if (entry.column >= kColumn) [[unlikely]] {
     *out++ = static_cast<char>(entry.column);
+  }
   if (common < entry.key.size()) {
     flags |= kKey;
     out = PutSized(PutVarint(out, common), {entry.key.data() + common, entry.key.size() - common});

@@ -168,8 +168,9 @@ class PageCursor {
     size_t at = shared & ~(sizeof(Block) - 1);
     const Block kept = FirstBytes(shared - at);
     StoreBlock(key + at, (LoadBlock(key + at) & kept) | (LoadBlock(from + at) & ~kept));
-    for (at += sizeof(Block); at < size; at += sizeof(Block))
+    for (at += sizeof(Block); at < size; at += sizeof(Block)) {
       StoreBlock(key + at, LoadBlock(from + at));
+    }
     entry_.key = {key, size};
   }
 

@@ -62,8 +62,9 @@ class Patcher {
  public:
   std::string_view Patch(std::string_view page, const std::vector<rocksdb::Slice>& patches) {
     Load(combined_, patches.back().ToStringView());
-    for (size_t i = patches.size() - 1; i-- > 0;)
+    for (size_t i = patches.size() - 1; i-- > 0;) {
       PutUnder(patches[i].ToStringView(), Mode::kIntoPatch);
+    }
     PutUnder(page, Mode::kIntoOnePage);
     combined_.data()[0] = static_cast<char>(std::min(patches.size(), kMostPatchesCounted) << 1 |
                                             (PageEndsKey(page) ? 1 : 0));

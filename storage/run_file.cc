@@ -18,8 +18,9 @@ std::string_view ReadPlace(const File& file, std::string_view place, Buffer& buf
   if (size > file.Stat().size) ThrowDamaged("a map task's output is cut short");
   buffer.Clear();
   buffer.Truncate(file.ReadAt(offset, buffer.Reserve(size), size));
-  if (place != NumericKey(offset, buffer.size(), Hash64(buffer.view())))
+  if (place != NumericKey(offset, buffer.size(), Hash64(buffer.view()))) {
     ThrowDamaged("a map task's output does not match its checksum");
+  }
   return buffer.view();
 }
 
@@ -52,8 +53,9 @@ void RunFileWriter::AddRun(SegmentRow& segment, const std::function<void(PageBui
   PageBuilder whole(page_bytes_, [&](const PageInfo& /*info*/, std::string_view page) {
     PageBuilder* builder = nullptr;
     for (entries.Open(page); entries.Next(); builder->Add(entries.entry())) {
-      if (builder == nullptr || entries.starts_key())
+      if (builder == nullptr || entries.starts_key()) {
         builder = &builders[ShardOfKey(entries.entry().key, parts_.size())];
+      }
     }
   });
   fill(whole);

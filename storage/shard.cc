@@ -37,8 +37,9 @@ void CopyVersion(const fs::path& from, const fs::path& to) {
 
 void CheckName(const Snapshot& shard, const ShardVersion& version) {
   Buffer name;
-  if (!shard.Get(Family::kCatalog, kNameKey, name) || name.view() != version.name)
+  if (!shard.Get(Family::kCatalog, kNameKey, name) || name.view() != version.name) {
     ThrowDamaged("the shard " + Printable(version.name) + " lacks its last commit");
+  }
 }
 
 }  // namespace
@@ -120,8 +121,9 @@ ShardVersion ShardDraft::Seal() {
   database_->Flush();
   database_->Maintain(version_.run_bytes);
   const fs::path folder = std::exchange(database_, nullptr)->folder();
-  for (const fs::path& named : {folder, folder.parent_path(), folder.parent_path().parent_path()})
+  for (const fs::path& named : {folder, folder.parent_path(), folder.parent_path().parent_path()}) {
     SyncFolder(named);
+  }
   return version_;
 }
 

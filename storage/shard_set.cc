@@ -18,8 +18,9 @@ Cursor ShardSet::Open(Family family, bool bulk) const {
   constexpr size_t kMostReadAhead = 64;
   std::vector<Cursor> cursors;
   cursors.reserve(shards_.size());
-  for (const std::unique_ptr<Snapshot>& shard : shards_)
+  for (const std::unique_ptr<Snapshot>& shard : shards_) {
     cursors.push_back(shard->Open(family, bulk && shards_.size() <= kMostReadAhead));
+  }
   if (cursors.size() == 1) return std::move(cursors.front());
   return family == Family::kShuffle ? MergePages(std::move(cursors))
                                     : MergeRows(std::move(cursors));
@@ -29,8 +30,9 @@ void ShardSet::AddRuns(const SegmentRow& segment, int64_t weight,
                        std::vector<WeightedRun>& runs) const {
   for (const StoredRun& run : segment.runs) runs.push_back(run.Weighted(own_, weight));
   for (const std::unique_ptr<Snapshot>& shard : shards_) {
-    for (const StoredRun& run : ReadShardRuns(*shard, segment.id))
+    for (const StoredRun& run : ReadShardRuns(*shard, segment.id)) {
       runs.push_back(run.Weighted(*shard, weight));
+    }
   }
 }
 

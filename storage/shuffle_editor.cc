@@ -62,8 +62,9 @@ void ShuffleEditor::OpenPageAbove(std::string_view position) {
   Finish();
   // A step is much cheaper than a seek.
   for (int steps = dense_ ? kMostSteps : 0; steps > 0 && rows_.valid() && rows_.key() < target_;
-       --steps)
+       --steps) {
     rows_.Next();
+  }
   if (!rows_.valid() || rows_.key() < target_) rows_.Seek(target_);
   page_.Clear();
   bound_.Clear();

@@ -140,8 +140,9 @@ std::optional<uint64_t> StateFolder::CurrentDatabase() const {
   const std::optional<std::string> text = ReadIfPresent(path_ / kCurrentFile);
   if (!text && !committed) return {};
   const std::optional<uint64_t> number = NumberBetween(text.value_or(""), kDatabasePrefix, "\n");
-  if (!number)
+  if (!number) {
     ThrowDamaged(Printable((path_ / kCurrentFile).string()) + " is missing or names no database");
+  }
   return number;
 }
 

@@ -20,8 +20,9 @@ class OpenRun final : public Run {
 
  private:
   std::string_view ReadRow(uint64_t number, Buffer& buffer) const {
-    if (!snapshot_.Get(Family::kRuns, NumericKey(id_, number), buffer))
+    if (!snapshot_.Get(Family::kRuns, NumericKey(id_, number), buffer)) {
       ThrowDamaged("a run is missing");
+    }
     return buffer.view();
   }
 

@@ -27,8 +27,9 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   // Until it is locked, another process may take it for abandoned.
   while (!StatPath(path_)) {
     std::string name = (parent / kPrefix).string() + "XXXXXX";
-    if (mkdtemp(name.data()) == nullptr)
+    if (mkdtemp(name.data()) == nullptr) {
       throw SystemError("cannot create a folder in " + Printable(parent.string()), errno);
+    }
     path_ = name;
     lock_ = OpenFolder(path_);
     flock(lock_.fd(), LOCK_EX);

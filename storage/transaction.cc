@@ -30,8 +30,9 @@ auto TableWriter::Row::WriteTo(auto& target, auto... family) const {
 
 template <typename Visit>
 void TableWriter::ForEachRow(const Visit& visit) const {
-  for (ByteReader rows(rows_.view()); !rows.done();)
+  for (ByteReader rows(rows_.view()); !rows.done();) {
     visit(Row{static_cast<Row::Kind>(rows.Byte()), rows.Sized(), rows.Sized()});
+  }
 }
 
 void TableWriter::Add(const Row& row) {

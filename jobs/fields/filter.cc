@@ -146,8 +146,9 @@ Condition::Truth Condition::TestValue(Subject& subject, const Value& value) cons
       return TruthOf(*equal == (operator_ != Operator::kNe));
     }
   } else if (const std::optional<std::strong_ordering> order = Compare(subject, value)) {
-    if (std::is_eq(*order))
+    if (std::is_eq(*order)) {
       return TruthOf(operator_ == Operator::kLe || operator_ == Operator::kGe);
+    }
     return TruthOf(std::is_lt(*order) ==
                    (operator_ == Operator::kLt || operator_ == Operator::kLe));
   }

@@ -23,8 +23,9 @@ class Aggregate : public BuiltInReducer {
     } else {
       for (const Options& entry : columns.items()) measures_.emplace_back(entry);
     }
-    if (measures_.empty())
+    if (measures_.empty()) {
       columns.Fail("`columns` needs at least one, such as count or sum(bytes)");
+    }
 
     traits_.header = KeyNamesAnd(context, {});
     Share({}, Measure(Options::Scalar("count")), FieldReading::kAsItIs);
@@ -120,8 +121,9 @@ class Aggregate : public BuiltInReducer {
   // The middle value, or the exact mean of the middle two.
   void AddMedian(const Group& group, size_t column, RowWriter& out) {
     const int64_t count = group[column].count;
-    if (count % 2 == 1 || count == 0)
+    if (count % 2 == 1 || count == 0) {
       return out.Add(ValueAt(group, column, count / 2 + 1, scratch_));
+    }
     Sum mean;
     for (const int64_t position : {count / 2, count / 2 + 1}) {
       Decimal number;

@@ -53,8 +53,9 @@ const Candidate& Find(const std::vector<Candidate>& candidates, const Options& r
                                                                     : candidate.by_input);
   }
   for (const Candidate& candidate : candidates) {
-    if (wanted != FoldedName(candidate.column.name) && wanted != FoldedName(candidate.by_side))
+    if (wanted != FoldedName(candidate.column.name) && wanted != FoldedName(candidate.by_side)) {
       continue;
+    }
     if (found != nullptr && !SameCell(found->column, candidate.column)) {
       reference.Fail(Quoted(reference.Text()) + " could be " + Quoted(found->by_input) + " or " +
                      Quoted(candidate.by_input) + "; write one of those");

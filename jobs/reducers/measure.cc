@@ -28,8 +28,9 @@ Function ParseFunction(std::string name, const Options& place, Decimal& percent)
     return Function::kPercentile;
   }
   const auto found = std::ranges::find(names, name);
-  if (found == names.end())
+  if (found == names.end()) {
     place.Fail("unknown function " + Quoted(name) + Suggestion(name, names));
+  }
   return static_cast<Function>(found - names.begin());
 }
 

@@ -51,8 +51,9 @@ std::string BasicPassword(std::string_view credentials) {
 // Takes the same time wherever they differ.
 bool IsSameSecret(std::string_view shown, std::string_view secret) {
   size_t difference = shown.size() ^ secret.size();
-  for (size_t i = 0; i < shown.size(); ++i)
+  for (size_t i = 0; i < shown.size(); ++i) {
     difference |= static_cast<unsigned char>(shown[i] ^ secret[i % secret.size()]);
+  }
   return difference == 0;
 }
 

@@ -70,8 +70,9 @@ Agenda::Clock::time_point Agenda::Due(Clock::time_point not_before,
 std::optional<Agenda::Turn> Agenda::Next(Clock::time_point not_before,
                                          Clock::time_point at_latest) {
   std::unique_lock lock(mutex_);
-  while (Clock::now() < Due(not_before, at_latest))
+  while (Clock::now() < Due(not_before, at_latest)) {
     changed_.wait_until(lock, Due(not_before, at_latest));
+  }
   if (stopped_) return {};
   monitor_.stop = false;
   Turn turn{job_};

@@ -101,10 +101,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
     auto& message = parser_->get();
     keeps_alive_ = !error && message.keep_alive();
     wants_body_ = error || message.method() != http::verb::head;
-    if (error == http::error::header_limit)
+    if (error == http::error::header_limit) {
       return Respond(ErrorResponse(431, "the request's head is past the limit of 32 KiB"));
-    if (error == http::error::body_limit)
+    }
+    if (error == http::error::body_limit) {
       return Respond(ErrorResponse(413, "the request's body is too large"));
+    }
     if (error == http::error::end_of_stream || !socket_.is_open()) return Close();
     if (error) return Respond(ErrorResponse(400, "this is not HTTP: " + error.message()));
 
@@ -112,8 +114,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
                     .target = std::string(message.target()),
                     .body = std::move(message.body()),
                     .socket_state = socket_state_};
-    for (const auto& field : message)
+    for (const auto& field : message) {
       request.headers.emplace_back(LowerAscii(std::string(field.name_string())), field.value());
+    }
     deadline_ = Clock::time_point::max();
     pool_.handler(std::move(request), [self = shared_from_this()](Response response) {
       boost::asio::dispatch(self->executor_, [self, response = std::move(response)]() mutable {
@@ -127,8 +130,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Respond(Response response) {
-    if (!HasRoomFor(response.body.size()))
+    if (!HasRoomFor(response.body.size())) {
       response = ErrorResponse(503, "too many large answers are under way; try again");
+    }
     if (wants_body_) stream_ = response.stream;
     keeps_alive_ = keeps_alive_ && !response.stream;
     message_ = {};

@@ -65,8 +65,9 @@ class Daemon {
 
   void Serve(Request request, const Reply& reply) const {
     if (request.socket_state.empty()) {
-      if (std::optional<Response> refusal = access_->Refusal(request))
+      if (std::optional<Response> refusal = access_->Refusal(request)) {
         return reply(*std::move(refusal));
+      }
     }
     router_.Handle(std::move(request), reply);
   }

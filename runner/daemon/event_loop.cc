@@ -61,8 +61,9 @@ struct EventLoop::Internals {
     // The owner's socket stays open however many come over TCP.
     while (!listener->state.empty() || connections.open.size() < kMostTcpConnections) {
       const int fd = accept4(listener->socket.native_handle(), nullptr, nullptr, SOCK_CLOEXEC);
-      if (fd < 0 && errno == EAGAIN)
+      if (fd < 0 && errno == EAGAIN) {
         return listener->socket.async_wait(asio::posix::descriptor_base::wait_read, again);
+      }
       if (fd < 0) break;
       Connection::Socket socket(context.get_executor(), Protocol(listener->family, 0), fd);
       error_code ignored;
@@ -167,8 +168,9 @@ std::string EventLoop::ListenOnTcp(const ListenAddress& address, bool may_be_pub
   const int on = 1;
   setsockopt(socket.fd(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   auto size = static_cast<socklen_t>(endpoint.size());
-  if (bind(socket.fd(), endpoint.data(), size) != 0)
+  if (bind(socket.fd(), endpoint.data(), size) != 0) {
     throw SystemError("cannot listen on " + shown, errno);
+  }
   getsockname(socket.fd(), endpoint.data(), &size);
   internals_->Listen(socket, endpoint.protocol().family(), {});
   const std::string host = endpoint.address().to_string();

@@ -48,9 +48,10 @@ void Request::ParseTarget() {
 
 void Request::CheckParameters(const std::vector<std::string>& known) const {
   for (const auto& [name, value] : query) {
-    if (std::ranges::count(known, name) == 0)
+    if (std::ranges::count(known, name) == 0) {
       throw Error("unknown parameter " + Quoted(name) + Suggestion(name, known),
                   Error::Kind::kUsage);
+    }
   }
 }
 

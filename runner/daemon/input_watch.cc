@@ -36,8 +36,9 @@ void WatchSymlinks(const fs::path& folder, const FileSelection& selection,
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     if (!entry->is_symlink(error)) continue;
     const std::string name = entry->path().filename();
-    if (selection.TakesFile(place, name) || selection.Enter(place, name))
+    if (selection.TakesFile(place, name) || selection.Enter(place, name)) {
       watches.WatchRoute(entry->path());
+    }
   }
 }
 
@@ -58,8 +59,9 @@ void InputWatch::Note(const std::function<void(Events&)>& change) {
   {
     const std::lock_guard lock(mutex_);
     change(events_);
-    if (events_.hints.written.size() + events_.appeared.size() > kMostRemembered)
+    if (events_.hints.written.size() + events_.appeared.size() > kMostRemembered) {
       events_ = {.needs_renewal = true};
+    }
   }
   on_event_();
 }
@@ -130,13 +132,15 @@ void InputWatch::WatchLinkedFiles(uint32_t input, const Listing& listing, WatchS
 void InputWatch::OnFolderEvent(const Folder& folder, uint32_t mask, const std::string& name) {
   const FileSelection& selection = *folder.selection;
   if (name.empty() || (mask & IN_ISDIR) != 0) {
-    if (name.empty() || selection.Enter(folder.place, name))
+    if (name.empty() || selection.Enter(folder.place, name)) {
       Note([](Events& events) { events.needs_renewal = true; });
+    }
     return;
   }
   const bool taken = selection.TakesFile(folder.place, name);
-  if ((mask & (IN_CREATE | IN_MOVED_TO)) != 0 && (taken || selection.Enter(folder.place, name)))
+  if ((mask & (IN_CREATE | IN_MOVED_TO)) != 0 && (taken || selection.Enter(folder.place, name))) {
     Note([&](Events& events) { events.appeared.push_back(folder.path / name); });
+  }
   if (taken) OnFileEvent({folder.input, folder.prefix + name}, mask);
 }
 
@@ -145,8 +149,9 @@ void InputWatch::OnFileEvent(const FileName& file, uint32_t mask) {
     Hints& hints = events.hints;
     if ((mask & (IN_Q_OVERFLOW | IN_UNMOUNT)) != 0) events.needs_renewal = true;
     if ((mask & (kEntryEvents | IN_ATTRIB)) != 0) hints.needs_listing = true;
-    if ((mask & (IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_TO)) != 0)
+    if ((mask & (IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_TO)) != 0) {
       hints.written[file] = (mask & IN_MODIFY) == 0;
+    }
   });
 }
 

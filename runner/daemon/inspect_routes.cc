@@ -51,8 +51,9 @@ Response Inspect(const Call& call) {
 
 Response BackUpJob(const Call& call) {
   const std::filesystem::path folder = call.request.body;
-  if (!folder.is_absolute())
+  if (!folder.is_absolute()) {
     throw Error("the body must be the absolute path of a new or empty folder", Error::Kind::kUsage);
+  }
   return JsonResponse(BackUp(*call.OpenView(), folder, Monitor()).AsJson());
 }
 

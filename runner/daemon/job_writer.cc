@@ -29,8 +29,9 @@ std::chrono::milliseconds Maintain(const std::function<void()>& task, const std:
     return 100ms;
   } catch (const std::exception& failure) {
     const auto* error = dynamic_cast<const Error*>(&failure);
-    if (error == nullptr || error->kind() != Error::Kind::kInterrupted)
+    if (error == nullptr || error->kind() != Error::Kind::kInterrupted) {
       Log(LogLevel::kWarning, name + ": could not compact: " + DescribeFailure(failure));
+    }
     return kMostBackoff;
   }
 }
@@ -219,8 +220,9 @@ void JobWriter::Schedule(bool listed) {
     next_listing_ = now + job_->watch.poll.value_or(without_poll);
   }
   next_look_ = is_in_step_ ? std::min(next_listing_, next_rescan_) : now;
-  if (const auto wait = OpenFiles::NextDeadline(store_->catalog()))
+  if (const auto wait = OpenFiles::NextDeadline(store_->catalog())) {
     next_look_ = std::min(next_look_, now + *wait);
+  }
 }
 
 void JobWriter::NoteFailure(const std::exception& failure, Clock::time_point started) {

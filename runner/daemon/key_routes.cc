@@ -91,8 +91,9 @@ KeyRange RangeOf(const Job& job, const Request& request) {
   request.CheckParameters({"prefix", "after", "limit", "cursor"});
   KeyRange range = KeysWithPrefix(job, request.Parameters("prefix"));
   const std::vector<std::string> after = request.Parameters("after");
-  if (after.size() > 1 || (after.size() == 1 && !after.front().empty()))
+  if (after.size() > 1 || (after.size() == 1 && !after.front().empty())) {
     range.Narrow({KeysNamed(job, after).back().to});
+  }
   for (const std::string& cursor : request.Parameters("cursor")) range.Narrow({cursor});
   return range;
 }

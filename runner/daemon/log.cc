@@ -43,15 +43,18 @@ void Log(LogLevel level, std::string_view line) {
 
 void LogSome(LogLevel level, std::string_view lead, std::span<const std::string> lines) {
   constexpr size_t kMostLogged = 20;
-  for (const std::string& line : lines.first(std::min(lines.size(), kMostLogged)))
+  for (const std::string& line : lines.first(std::min(lines.size(), kMostLogged))) {
     Log(level, std::string(lead) + line);
-  if (lines.size() > kMostLogged)
+  }
+  if (lines.size() > kMostLogged) {
     Log(level, fmt::format("{}and {} more", lead, lines.size() - kMostLogged));
+  }
 }
 
 std::string DescribeFailure(const std::exception& failure) {
-  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr)
+  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) {
     return "out of memory; what was committed is safe, so start again with a lower --memory";
+  }
   return dynamic_cast<const Error*>(&failure) != nullptr ? failure.what()
                                                          : Printable(failure.what());
 }

@@ -77,8 +77,9 @@ std::string Durations(const Sample& sample) {
                 count);
   };
   std::string text;
-  for (size_t i = 0; i < JobTotals::kSeconds.size(); ++i)
+  for (size_t i = 0; i < JobTotals::kSeconds.size(); ++i) {
     text += bucket(JobTotals::kSeconds[i], totals.updates_within[i]);
+  }
   return text + bucket("+Inf", totals.updates) +
          Line("update_duration_seconds_sum", sample.label, totals.seconds) +
          Line("update_duration_seconds_count", sample.label, totals.updates);
@@ -95,8 +96,9 @@ Response Metrics(const Call& call) {
   for (const Metric& metric : kMetrics) {
     text +=
         Heading(metric.name, metric.name.ends_with("_total") ? "counter" : "gauge", metric.help);
-    for (const Sample& sample : samples)
+    for (const Sample& sample : samples) {
       text += Line(metric.name, sample.label, metric.read(sample));
+    }
   }
   text += Heading("update_duration_seconds", "histogram", "Time to make a generation.");
   for (const Sample& sample : samples) text += Durations(sample);

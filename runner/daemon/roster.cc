@@ -33,8 +33,9 @@ void StopAll(const Roster::Jobs& jobs) {
 
 std::string FreeName(const std::string& wanted, const Roster::Jobs& jobs) {
   std::string name = wanted;
-  for (int number = 2; std::ranges::count(jobs, name, &WatchedJob::name) > 0; ++number)
+  for (int number = 2; std::ranges::count(jobs, name, &WatchedJob::name) > 0; ++number) {
     name = fmt::format("{}~{}", wanted, number);
+  }
   return name;
 }
 
@@ -52,8 +53,9 @@ SpecSet::Loaded Roster::Load() {
 void Roster::Start() {
   const std::lock_guard reloading(reloading_);
   SpecSet::Loaded loaded = Load();
-  if (loaded.named_path_failed || (loaded.jobs.empty() && !loaded.problems.empty()))
+  if (loaded.named_path_failed || (loaded.jobs.empty() && !loaded.problems.empty())) {
     throw Error(Joined(loaded.problems, "\n"), Error::Kind::kUsage);
+  }
   if (loaded.jobs.empty()) Log(LogLevel::kWarning, "there is no spec (*.yaml) to run yet");
   Apply(std::move(loaded));
 }
@@ -85,9 +87,10 @@ void Roster::Apply(SpecSet::Loaded loaded) {
     loaded.jobs.erase(same);
   }
   Jobs added;
-  for (const std::shared_ptr<const Job>& job : loaded.jobs)
+  for (const std::shared_ptr<const Job>& job : loaded.jobs) {
     added.push_back(
         next.emplace_back(std::make_shared<WatchedJob>(FreeName(job->name, next), job)));
+  }
   std::ranges::sort(next, {}, &WatchedJob::name);
   services_.budget.SetJobCount(next.size());
   {
@@ -99,8 +102,9 @@ void Roster::Apply(SpecSet::Loaded loaded) {
     lacks_watches_ = !watches_->shortage().empty();
   }
   StopAll(gone);
-  for (const std::shared_ptr<WatchedJob>& job : gone)
+  for (const std::shared_ptr<WatchedJob>& job : gone) {
     Log(LogLevel::kInfo, job->name() + ": stopped, since no spec names it; its state is kept");
+  }
   for (const std::shared_ptr<WatchedJob>& job : added) {
     Log(LogLevel::kInfo, job->name() + ": watching " + Printable(job->job()->spec_path.string()));
     job->Start(services_);

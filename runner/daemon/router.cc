@@ -72,8 +72,9 @@ std::optional<Response> Router::Dispatch(const std::shared_ptr<Call>& call,
   const Request& request = call->request;
   const auto route = std::ranges::find_if(
       routes_, [&](const Route& candidate) { return Matches(candidate.pattern, request.path); });
-  if (route == routes_.end())
+  if (route == routes_.end()) {
     return ErrorResponse(404, "there is nothing at this path; /v1/jobs lists the jobs");
+  }
   const bool allowed = route->writes ? request.method == "POST" && !request.socket_state.empty()
                                      : request.method == "GET";
   if (!allowed) {

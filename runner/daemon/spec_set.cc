@@ -26,8 +26,9 @@ std::vector<fs::path> SpecsIn(const fs::path& folder, std::error_code& error) {
   std::vector<fs::path> specs;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     std::error_code ignored;
-    if (IsSpecName(entry->path().filename().string()) && !entry->is_directory(ignored))
+    if (IsSpecName(entry->path().filename().string()) && !entry->is_directory(ignored)) {
       specs.push_back(entry->path());
+    }
   }
   std::ranges::sort(specs);
   return specs;
@@ -40,8 +41,9 @@ void Admit(Jobs wanted, WatchSet& watches, SpecSet::Loaded& loaded) {
     const std::shared_ptr<const Job> job = wanted[i];
     std::vector<fs::path> paths = {RealPath(job->state)};
     std::error_code ignored;
-    if (!job->output.path.empty() && !fs::is_other(job->output.path, ignored))
+    if (!job->output.path.empty() && !fs::is_other(job->output.path, ignored)) {
       paths.push_back(RealPath(job->output.path));
+    }
     const auto taken =
         std::ranges::find_if(paths, [&](const fs::path& path) { return owners.contains(path); });
     if (taken != paths.end()) {

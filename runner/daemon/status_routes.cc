@@ -18,8 +18,9 @@ Response Health(const Call& call) {
     for (const std::string& problem : {status.update_problem, status.output_problem}) {
       if (!problem.empty()) problems.push_back(job->name() + ": " + problem);
     }
-    for (const std::string& problem : status.held)
+    for (const std::string& problem : status.held) {
       problems.push_back(job->name() + ": held: " + problem);
+    }
   }
   return JsonResponse(Json::Object()
                           .Add("healthy", problems.empty())

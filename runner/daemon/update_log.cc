@@ -53,8 +53,9 @@ void UpdateLog::NoteWaiting(const Job& job, const std::string& writer) {
 
 void UpdateLog::NoteWatch(const Job& job, const std::string& shortage) {
   board_.Edit([&](JobStatus& status) { status.is_polling = job.watch.poll || !shortage.empty(); });
-  if (std::exchange(shortage_, shortage) != shortage && !shortage.empty())
+  if (std::exchange(shortage_, shortage) != shortage && !shortage.empty()) {
     Log(LogLevel::kWarning, fmt::format("{}: polling instead, since {}", job.name, shortage));
+  }
 }
 
 void UpdateLog::NoteUpdate(const UpdateReport& report, bool listed) {
@@ -70,14 +71,16 @@ void UpdateLog::NoteUpdate(const UpdateReport& report, bool listed) {
     return !was_healthy && status.is_healthy();
   });
   const std::string lead = report.job + ": ";
-  if (!report.rebuilt_because.empty())
+  if (!report.rebuilt_because.empty()) {
     Log(LogLevel::kInfo, lead + "rebuilt, because " + report.rebuilt_because);
+  }
   LogSome(LogLevel::kInfo,
           lead + "notice: ", listed ? TakeNews(notices_, report.notices) : report.notices);
   LogSome(LogLevel::kInfo, lead + "pending: ", pending);
   LogSome(LogLevel::kError, lead + "held: ", held);
-  if (!std::exchange(has_updated_, true) || report.is_new_generation)
+  if (!std::exchange(has_updated_, true) || report.is_new_generation) {
     Log(LogLevel::kInfo, Summarize(report));
+  }
   if (recovered) Log(LogLevel::kInfo, lead + "healthy again");
 }
 

@@ -38,10 +38,12 @@ void Add(const std::shared_ptr<const Job>& job, bool asked_for, std::vector<Chai
   }
   const std::filesystem::path& output = job->output.path;
   for (const ChainedJob& other : order) {
-    if (other.job->state == job->state)
+    if (other.job->state == job->state) {
       RefuseToShare(*other.job, *job, "state", job->state, "name");
-    if (!output.empty() && other.job->output.path == output && !IsStream(output))
+    }
+    if (!output.empty() && other.job->output.path == output && !IsStream(output)) {
       RefuseToShare(*other.job, *job, "output", output, "output");
+    }
   }
   order.push_back({job, asked_for});
 }

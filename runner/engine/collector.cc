@@ -12,8 +12,9 @@ Collector::Collector(const std::vector<Column>& columns) : definitions_(columns)
                 Error::Kind::kUsage);
   }
   columns_.reserve(columns.size());
-  for (const Column& column : columns)
+  for (const Column& column : columns) {
     columns_.emplace_back(column, static_cast<uint8_t>(columns_.size()));
+  }
 }
 
 bool Collector::CountsEveryEmit(size_t column) const {
@@ -31,8 +32,9 @@ void Collector::Reset(size_t input, size_t text_bytes) {
   staged_columns_.clear();
   for (size_t i = 0; i < columns_.size(); ++i) {
     columns_[i].Clear();
-    if (definitions_[i].only_input.value_or(input) == input && !CountsEveryEmit(i))
+    if (definitions_[i].only_input.value_or(input) == input && !CountsEveryEmit(i)) {
       staged_columns_.push_back(i);
+    }
   }
 }
 

@@ -65,8 +65,9 @@ void ColumnStore::File(std::span<const uint32_t> ids, size_t keys, Counting coun
   const std::span<Item> staged = std::span(items_).subspan(filed_items_);
   for (Item& item : staged) item.owner = ids[item.owner];
   if (kind_ == Kind::kTotal) {
-    if (counting != Counting::kIds)
+    if (counting != Counting::kIds) {
       FileTotals(counting == Counting::kEmits ? ids : ids.first(0), staged, keys);
+    }
     items_.clear();
   } else if (keeps_ != Column::Keeps::kAll) {
     FileExtremes(staged, keys);
@@ -84,8 +85,9 @@ void ColumnStore::FileTotals(std::span<const uint32_t> counted, std::span<const 
     for (const Item& item : staged) __builtin_prefetch(&sums_[item.owner]);
   }
   for (const Item& item : staged) ++counts_[item.owner];
-  for (size_t i = 0; i < staged_numbers_.size(); ++i)
+  for (size_t i = 0; i < staged_numbers_.size(); ++i) {
     sums_[staged[i].owner].Add(staged_numbers_[i]);
+  }
   staged_numbers_.clear();
 }
 
@@ -107,8 +109,9 @@ void ColumnStore::Arrange(std::span<const uint32_t> rank_of, size_t ranks) {
   }
   std::inclusive_scan(rank_ends_.begin(), rank_ends_.end(), rank_ends_.begin());
   arranged_.resize(items_.size());
-  for (size_t i = items_.size(); i > 0; --i)
+  for (size_t i = items_.size(); i > 0; --i) {
     arranged_[--rank_ends_[items_[i - 1].owner]] = items_[i - 1];
+  }
 }
 
 void ColumnStore::Write(std::string_view key, std::span<const KeySorter::Place> ids, size_t rank,

@@ -89,8 +89,9 @@ void Cutter::Expect(std::string_view context, const FileRow* earlier, bool grew)
 
 std::span<const SegmentId> Cutter::SkipExpected() {
   std::span<const SegmentId> skipped = expected_;
-  if (!skipped.empty() && catalog_.segment(skipped.back()).unterminated)
+  if (!skipped.empty() && catalog_.segment(skipped.back()).unterminated) {
     skipped = skipped.first(skipped.size() - 1);
+  }
   if (skipped.empty()) return {};
   uint64_t bytes = pieces_.front().bytes;
   for (const SegmentId id : skipped) bytes += catalog_.segment(id).bytes;
@@ -119,8 +120,9 @@ bool Cutter::MatchesAt(Buffer& window, size_t offset, const SegmentRow& segment)
   if (segment.context != context_) return false;
   const size_t opening_bytes = std::min<size_t>(segment.bytes, SegmentRow::kOpeningBytes);
   if (OpeningOf(Fill(window, offset + opening_bytes).substr(offset, opening_bytes)) !=
-      segment.opening)
+      segment.opening) {
     return false;
+  }
   const std::string_view text = Fill(window, offset + segment.bytes + 1).substr(offset);
   if (text.size() < segment.bytes) return false;
   if (text.size() > segment.bytes &&
@@ -185,8 +187,9 @@ std::optional<Cutter::Cut> Cutter::Next(Format& format, Buffer& window) {
   }
 
   size_t end = FindRecordEnd(format, window);
-  if (end > 0 && (!expected_.empty() || follows_moved_segment_))
+  if (end > 0 && (!expected_.empty() || follows_moved_segment_)) {
     end = FindKnownStart(format, window, end);
+  }
   const std::string_view text = end > 0 ? window.view().substr(0, end) : window.view();
   cut.text = text;
   cut.segment = {.digest = DigestOf(text),

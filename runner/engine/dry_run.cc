@@ -29,8 +29,9 @@ std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog,
   std::vector<Preview::File> files;
   Sources sources = OpenSources(job);
   for (size_t i = 0; i < sources.size(); ++i) {
-    if (job.inputs[i].upstream && stale.contains(job.inputs[i].upstream->state))
+    if (job.inputs[i].upstream && stale.contains(job.inputs[i].upstream->state)) {
       sources[i] = std::make_unique<UnknownRows>(sources[i]->Describe(""));
+    }
   }
   const auto path_of = [&](const FileName& name) {
     return sources[name.input]->Describe(name.path).full_path;
@@ -43,8 +44,9 @@ std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog,
     }
     // Such a file is hashed again, but nearly always found unchanged.
     if (file.same_path != nullptr && file.same_path->state == FileRow::State::kCurrent &&
-        file.same_path->stat == file.stat)
+        file.same_path->stat == file.stat) {
       continue;
+    }
     files.push_back({path_of(file.name), file.Reason()});
   }
   for (const FileRow* file : plan.removed) files.push_back({path_of(file->name), "removed"});

@@ -68,8 +68,9 @@ bool FileReader::WasRewritten() {
 }
 
 bool FileReader::LeaveOpenLine() {
-  if (!setting_.leave_open_line || !setting_.leave_open_line(file_.name, reading_.stat))
+  if (!setting_.leave_open_line || !setting_.leave_open_line(file_.name, reading_.stat)) {
     return false;
+  }
   Stop(End::kOpenLine, "the last line has no ending yet", true);
   return true;
 }

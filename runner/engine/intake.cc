@@ -55,8 +55,9 @@ class Taker {
     if (files.empty()) return;
     monitor_.Begin(Monitor::Stage::kMapping, BytesOf(files));
     MapResult result = workers.Map(setting_, files);
-    for (SegmentRow& segment : result.segments)
+    for (SegmentRow& segment : result.segments) {
       catalog_.AddSegment(std::move(segment), result.is_stored);
+    }
     for (size_t i = 0; i < files.size(); ++i) {
       readings_.insert_or_assign(readings_.end(), files[i]->name,
                                  Known{std::move(result.readings[i])});
@@ -111,8 +112,9 @@ class Taker {
       if (differs && !verdict.first_skipped.empty() && !std::exchange(told_of_skips, true)) {
         intake.notices.push_back("skipped a bad record at " + verdict.first_skipped);
       }
-      if (before == nullptr || *before != verdict.row)
+      if (before == nullptr || *before != verdict.row) {
         intake.edits.emplace_hint(intake.edits.end(), file.name, std::move(verdict.row));
+      }
     }
     for (const FileRow* row : plan.removed) intake.edits[row->name].reset();
     CountHeld(intake);

@@ -156,8 +156,9 @@ class JobSource final : public Source {
   bool MarkChanged(const InputMark& mark, const std::vector<ListedFile>& ranges,
                    std::vector<bool>& changed) const {
     const Head& head = view_->head();
-    if (mark.upstream_state != head.identity || mark.upstream_generation > head.generation)
+    if (mark.upstream_state != head.identity || mark.upstream_generation > head.generation) {
       return false;
+    }
     for (uint64_t generation = mark.upstream_generation + 1; generation <= head.generation;
          ++generation) {
       const std::optional<UpdateRecord> record = ReadUpdateRecord(view_->snapshot(), generation);

@@ -34,8 +34,9 @@ std::string DescribeDifference(const Fingerprint& stored, const Fingerprint& wan
 }
 
 std::string DescribeDifference(const Head& stored, const Job& job, std::optional<size_t> shards) {
-  if (!shards || *shards == stored.shards.size())
+  if (!shards || *shards == stored.shards.size()) {
     return DescribeDifference(stored.fingerprint, job.fingerprint);
+  }
   return fmt::format("the number of shards changed from {} to {}", stored.shards.size(), *shards);
 }
 
@@ -105,8 +106,9 @@ void JobStore::StartRebuild(const Job& job, size_t shards, const std::optional<H
 }
 
 std::string JobStore::Prepare(const Job& job, bool force_rebuild, std::optional<size_t> shards) {
-  if (catalog_ && !force_rebuild && DescribeDifference(catalog_->head(), job, shards).empty())
+  if (catalog_ && !force_rebuild && DescribeDifference(catalog_->head(), job, shards).empty()) {
     return {};
+  }
   catalog_.reset();
   std::optional<Head> old;
   try {

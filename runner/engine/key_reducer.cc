@@ -68,8 +68,9 @@ void KeyReducer::MakeRows(const GroupBuffer& group, Capture& capture) {
 }
 
 void KeyReducer::Compare(const GroupBuffer& before, const GroupBuffer& after) {
-  if (has_lists_ && !before.empty() && SameValues(setting_.job.reducer.columns, before, after))
+  if (has_lists_ && !before.empty() && SameValues(setting_.job.reducer.columns, before, after)) {
     return;
+  }
   ++work_.keys_reduced;
   if (!results_) {
     old_rows_.Clear();

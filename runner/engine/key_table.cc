@@ -88,8 +88,9 @@ std::span<const uint32_t> KeyTable::Resolve() {
     hashes_[i] = HashOf(staged_[i]);
     __builtin_prefetch(&slots_[hashes_[i] & mask]);
   }
-  for (const uint64_t hash : hashes_)
+  for (const uint64_t hash : hashes_) {
     __builtin_prefetch(bytes_.data() + BlockOf(slots_[hash & mask]) * kBlock);
+  }
   for (size_t i = 0; i < count; ++i) ids_[i] = FindOrAdd(staged_[i], hashes_[i]);
   staged_.clear();
   bytes_.Truncate(resolved_bytes_);

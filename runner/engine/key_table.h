@@ -22,8 +22,9 @@ class KeyTable {
     EndKey(CopyPadded(bytes_.Reserve(key.size() + kBlock), key));
   }
   void StageText(std::string_view text) {
-    if (HasByteBelow(text, 2)) [[unlikely]]
+    if (HasByteBelow(text, 2)) [[unlikely]] {
       return StageEscaped(text);
+    }
     if (text.size() + 2 < kBlock) {
       StoreBlock(bytes_.Reserve(kBlock),
                  Prepend(kTextTag, LoadBlock(text.data()) & FirstBytes(text.size())));

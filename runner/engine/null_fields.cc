@@ -63,8 +63,9 @@ void NullCounter::AddTo(Counters& counters, size_t input, size_t bytes) const {
                       {CounterName(input, kRecords), records_}};
   for (FieldId id = 0; id < nulls_.size(); ++id) {
     const FieldRef& field = fields_.fields()[id];
-    if (field.number == 0 && !field.optional)
+    if (field.number == 0 && !field.optional) {
       counted[CounterName(input, kNullsOf, field.name)] = nulls_[id];
+    }
   }
   AddCounters(counters, counted);
 }
@@ -76,8 +77,9 @@ Counters JobCounters(Counters stored) {
 
 std::vector<std::string> NullFieldWarnings(const Job& job, const Counters& stored) {
   std::vector<std::string> warnings;
-  for (size_t input = 0; input < job.inputs.size() && !stored.empty(); ++input)
+  for (size_t input = 0; input < job.inputs.size() && !stored.empty(); ++input) {
     WarnOfInput(job.inputs[input], input, stored, warnings);
+  }
   return warnings;
 }
 

@@ -31,11 +31,13 @@ std::vector<SegmentId> MovedSegments(const PlacementOrder& before, const Placeme
   std::vector<uint32_t> previous(sequence.size(), kNone);
   std::vector<uint32_t> tails;
   for (uint32_t place = 0; place < sequence.size(); ++place) {
-    if (after.FirstPlace(sequence[place]) == place)
+    if (after.FirstPlace(sequence[place]) == place) {
       old_place[place] = before.FirstPlace(sequence[place]);
+    }
     if (old_place[place] == kNone) continue;
-    if (after.NextPlace(place) != kNone)
+    if (after.NextPlace(place) != kNone) {
       old_place[after.NextPlace(place)] = before.NextPlace(old_place[place]);
+    }
     const auto tail = std::ranges::partition_point(
         tails, [&](uint32_t other) { return old_place[other] < old_place[place]; });
     if (tail != tails.begin()) previous[place] = tail[-1];
@@ -46,8 +48,9 @@ std::vector<SegmentId> MovedSegments(const PlacementOrder& before, const Placeme
     }
   }
   for (uint32_t place = tails.empty() ? kNone : tails.back(); place != kNone;
-       place = previous[place])
+       place = previous[place]) {
     old_place[place] = kNone;
+  }
   std::vector<SegmentId> moved;
   for (uint32_t place = 0; place < sequence.size(); ++place) {
     if (old_place[place] != kNone) moved.push_back(sequence[place]);

@@ -22,8 +22,9 @@ class PlacementOrder {
 
   const std::vector<SegmentId>& sequence() const { return sequence_; }
   uint32_t FirstPlace(SegmentId id) const {
-    if (id < first_by_small_id_.size()) [[likely]]
+    if (id < first_by_small_id_.size()) [[likely]] {
       return first_by_small_id_[id];
+    }
     const auto found = first_by_large_id_.find(id);
     return found == first_by_large_id_.end() ? kNone : found->second;
   }

@@ -37,8 +37,9 @@ void Compare(uint32_t input, Listing listing, const Catalog& catalog, Plan& plan
     while (known != end && known->first.path < file.path) pass_removed();
     const FileRow* row =
         known != end && known->first.path == file.path ? &known++->second : nullptr;
-    if (row == nullptr || !IsUpToDate(*row, file.stat))
+    if (row == nullptr || !IsUpToDate(*row, file.stat)) {
       plan.files.push_back({{input, std::move(file.path)}, file.stat, row});
+    }
   }
   while (known != end) pass_removed();
   for (const UnreadablePath& unreadable : listing.unreadable) {
@@ -148,8 +149,9 @@ Plan PlanUpdate(const Sources& sources, const Catalog& catalog, const std::vecto
                 const std::set<FileName>& missed) {
   Plan plan{.inputs = marks};
   plan.inputs.resize(sources.size());
-  if (written && PlanWritten(sources, catalog, {written->begin(), written->end()}, plan))
+  if (written && PlanWritten(sources, catalog, {written->begin(), written->end()}, plan)) {
     return plan;
+  }
   plan.files.clear();
   for (uint32_t input = 0; input < sources.size(); ++input) {
     Compare(input, sources[input]->List(catalog, plan.inputs[input]), catalog, plan);

@@ -75,8 +75,9 @@ class RangeUpdate {
   void Apply(const Entry& change) {
     const Entry* stored = editor_.Peek(&change);
     for (; stored != nullptr && CompareWithinKey(*stored, change) < 0;
-         stored = editor_.Peek(&change))
+         stored = editor_.Peek(&change)) {
       Keep(*stored);
+    }
     if (stored == nullptr) return Insert(change);
     if (change.is_list() && change.count == 0) return Keep(*stored);
 

@@ -32,11 +32,13 @@ class SpyMapper final : public Mapper, private Emitter {
   void Emit(const Key& key, std::span<const Value> values) override {
     SampledEmit& emit = emits_.emplace_back();
     Value part;
-    for (KeyReader parts(key.encoded()); parts.Next(part);)
+    for (KeyReader parts(key.encoded()); parts.Next(part);) {
       emit.key.push_back({std::string(part.text), part.kind});
-    for (const Value& value : values)
+    }
+    for (const Value& value : values) {
       emit.values.push_back(
           {std::string(value.text), value.is_null() ? value.kind : Value::Kind::kText});
+    }
     out_->Emit(key, values);
   }
   void Count(std::string_view counter, int64_t amount) override { out_->Count(counter, amount); }
@@ -131,11 +133,12 @@ class Sampler {
       }
       lines += cut->segment.lines;
     }
-    if (!reading.problem.empty())
+    if (!reading.problem.empty()) {
       Add({.path = path,
            .line = reading.problem_has_line ? line_of(0) : 0,
            .problem = reading.problem},
           true);
+    }
   }
 
   Job job_;

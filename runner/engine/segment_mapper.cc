@@ -177,8 +177,9 @@ void SegmentMapper::Refuse(const Record& record, std::string_view reason,
 void SegmentMapper::NextRecord() { EndRecord(); }
 
 inline void SegmentMapper::EndRecord() {
-  if (rejected_ || observer_) [[unlikely]]
+  if (rejected_ || observer_) [[unlikely]] {
     SettleRecord();
+  }
   if (collector_.keys().staged() >= kEmitsFiledAtOnce) FileStaged();
   staged_before_ = collector_.keys().staged();
   partly_filed_ = false;
@@ -202,16 +203,19 @@ void SegmentMapper::SettleRecord() {
 void SegmentMapper::ShowObserver() {
   if (!observer_) return;
   observed_keys_.clear();
-  for (size_t i = staged_before_; i < collector_.keys().staged(); ++i)
+  for (size_t i = staged_before_; i < collector_.keys().staged(); ++i) {
     observed_keys_.push_back(collector_.keys().staged_key(i));
-  if (record_ != &no_record_ || !observed_keys_.empty() || rejected_)
+  }
+  if (record_ != &no_record_ || !observed_keys_.empty() || rejected_) {
     observer_(*record_, observed_keys_, rejected_ ? std::string_view(rejection_) : "");
+  }
   collector_.KeepStaged(staged_before_);
 }
 
 void SegmentMapper::Emit(std::string_view key, std::span<const Value> values) {
-  if (key.size() > kMaxKeyBytes) [[unlikely]]
+  if (key.size() > kMaxKeyBytes) [[unlikely]] {
     return RejectKey(key.size());
+  }
   // Only the segment's own text is known to be padded.
   if (!StartsWithin(key, text_)) {
     padded_key_.Clear();
@@ -223,8 +227,9 @@ void SegmentMapper::Emit(std::string_view key, std::span<const Value> values) {
 }
 
 void SegmentMapper::Emit(const Key& key, std::span<const Value> values) {
-  if (key.encoded().empty()) [[unlikely]]
+  if (key.encoded().empty()) [[unlikely]] {
     throw Error("the mapper emitted a key with no parts");
+  }
   if (key.encoded().size() > kMaxKeyBytes + kKeyFramingBytes) [[unlikely]] {
     return RejectKey(key.encoded().size() - kKeyFramingBytes);
   }
@@ -234,8 +239,9 @@ void SegmentMapper::Emit(const Key& key, std::span<const Value> values) {
 
 inline void SegmentMapper::EndEmit(std::span<const Value> values) {
   if (!collector_.staged_columns().empty()) StageValues(values);
-  if (collector_.keys().staged() - staged_before_ < kMostStagedEmits) [[likely]]
+  if (collector_.keys().staged() - staged_before_ < kMostStagedEmits) [[likely]] {
     return;
+  }
   if (rejected_) return collector_.KeepStaged(staged_before_);
   ShowObserver();
   FileStaged();
@@ -254,10 +260,11 @@ void SegmentMapper::StageValues(std::span<const Value> values) {
     }
     const Value* bad = collector_.column(column).Stage(
         emit, reader != nullptr ? std::span(&read, 1) : values, *record_);
-    if (bad != nullptr) [[unlikely]]
+    if (bad != nullptr) [[unlikely]] {
       return Reject(WhyBad(*bad, *record_, job_.inputs[input_number_].format,
                            reader != nullptr ? &input_->fields : nullptr),
                     {});
+    }
   }
 }
 

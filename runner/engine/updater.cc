@@ -26,13 +26,15 @@ void StageGeneration(const Job& job, JobStore& store, const Intake& intake, cons
                               [&] { monitor.CheckStop(); }};
   const ReduceWork work = workers.Reduce(setting, delta, intake.edits, head);
 
-  for (const auto& [id, weight] : delta.weights)
+  for (const auto& [id, weight] : delta.weights) {
     head.AddSegment(store.catalog().segment(id), weight);
+  }
   AddCounters(head.counters, work.counters);
   head.keys += work.keys_gained;
   head.committed_at = NowNanos();
-  if (from_empty || work.keys_changed > 0 || work.reordered)
+  if (from_empty || work.keys_changed > 0 || work.reordered) {
     head.result_generation = head.generation;
+  }
 
   report.is_new_generation = true;
   report.generation = head.generation;

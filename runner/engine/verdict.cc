@@ -57,8 +57,9 @@ Verdict Judge(const PlannedFile& file, const Reading& reading, const SourceFile&
       if (row.state == State::kHeld || reading.is_one_segment) KeepLastGood(file, row);
       return verdict;
     }
-    if (segment.skipped > 0 && verdict.first_skipped.empty())
+    if (segment.skipped > 0 && verdict.first_skipped.empty()) {
       verdict.first_skipped = describe(segment.first_skipped);
+    }
     row.segments.push_back(id);
     line += segment.lines;
   }

@@ -18,8 +18,9 @@ uint64_t FeedEverything(const ReduceSetting& setting, const Catalog& catalog,
   for (const SegmentId id : order.sequence()) ++weights[id];
   std::vector<WeightedRun> runs;
   for (const auto& [id, weight] : weights) {
-    for (const StoredRun& run : catalog.segment(id).runs)
+    for (const StoredRun& run : catalog.segment(id).runs) {
       runs.push_back(run.Weighted(setting.snapshot, weight));
+    }
   }
   MergeLimits merge = limits.merge;
   merge.scratch = setting.scratch;

@@ -22,13 +22,16 @@ class ThreadWorkers final : public Workers {
                     Head& /*head*/) override {
     std::vector<WeightedRun> runs;
     for (const auto& [id, weight] : delta.weights) {
-      for (const StoredRun& run : catalog_.segment(id).runs)
+      for (const StoredRun& run : catalog_.segment(id).runs) {
         runs.push_back(run.Weighted(setting.snapshot, weight));
+      }
     }
     monitor_.Begin(Monitor::Stage::kReducing, BytesOf(runs));
     ReduceWork work = MergeAndReduce(setting, std::move(runs), delta, limits_, monitor_);
-    if (setting.job.reducer.feeding == ReducerTraits::Feeding::kEverything && work.keys_reduced > 0)
+    if (setting.job.reducer.feeding == ReducerTraits::Feeding::kEverything &&
+        work.keys_reduced > 0) {
       work = ReduceWholeStream(setting, catalog_, delta, limits_);
+    }
     return work;
   }
 

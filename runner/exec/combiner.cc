@@ -37,8 +37,9 @@ Counters Combiner::Flush(const Variables& variables, const std::function<void(Ke
       script_, variables, [&](std::string_view line) { sink(script_.Split(line)); }, check_stop);
   std::vector<std::string_view> orders;
   orders.reserve(lines_.size());
-  for (const Line& line : lines_)
+  for (const Line& line : lines_) {
     orders.push_back(bytes_.view().substr(line.offset, line.order_size));
+  }
   Buffer text;
   for (const KeySorter::Place place : sorter_.Sort(orders)) {
     const Line& line = lines_[place.index];

@@ -38,8 +38,9 @@ class ExecMapper final : public Mapper {
   // We cannot know whether a script reads the name, so under another name it must run again.
   std::string FileContext(const SourceFile& file) const override {
     for (const std::string_view suffix : {".bz2", ".deflate", ".lz4", ".snappy"}) {
-      if (file_as_uri_ && file.path.ends_with(suffix))
+      if (file_as_uri_ && file.path.ends_with(suffix)) {
         throw Error("only .gz and .zst files are decompressed; unpack it, or compress it so");
+      }
     }
     if (!tells_file_name_) return {};
     if (file_as_uri_) return "file:" + file.full_path;
@@ -52,8 +53,9 @@ class ExecMapper final : public Mapper {
     pending_.Clear();
     if (combiner_) combiner_->Clear();
     variables_ = TaskVariables(/*is_map=*/true, 0);
-    if (tells_file_name_)
+    if (tells_file_name_) {
       variables_["mapreduce_map_input_file"] = variables_["map_input_file"] = FileContext(file);
+    }
     variables_["mapreduce_map_input_start"] = variables_["map_input_start"] = "0";
     task_.emplace(
         script_, variables_, [this](std::string_view line) { Take(script_.Split(line)); },

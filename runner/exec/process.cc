@@ -33,8 +33,9 @@ std::vector<std::string> Environment(Variables variables) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const size_t equals = text.find('=');
-    if (equals != std::string_view::npos)
+    if (equals != std::string_view::npos) {
       variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
   }
   std::vector<std::string> entries;
   for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
@@ -45,8 +46,9 @@ int Spawn(pid_t& pid, const char* program, char** arguments, char** environment,
           const std::array<int, 3>& streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (int fd = 0; fd <= STDERR_FILENO; ++fd)
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
+  }
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   posix_spawn_file_actions_addchdir_np(&actions, folder);
 
@@ -123,12 +125,14 @@ void Process::Exchange(std::string_view& input, Buffer& out, Buffer& err,
   std::array<pollfd, 3> pipes = {{{input.empty() ? -1 : in_.write.fd(), POLLOUT},
                                   {out_.read.fd(), POLLIN},
                                   {err_.read.fd(), POLLIN}}};
-  if (poll(pipes.data(), pipes.size(), static_cast<int>(timeout.count())) < 0 && errno != EINTR)
+  if (poll(pipes.data(), pipes.size(), static_cast<int>(timeout.count())) < 0 && errno != EINTR) {
     throw SystemError("cannot wait for a script", errno);
+  }
   if (pipes[0].revents != 0) {
     const ssize_t written = write(in_.write.fd(), input.data(), input.size());
-    if (written < 0 && errno != EAGAIN && errno != EINTR)
+    if (written < 0 && errno != EAGAIN && errno != EINTR) {
       throw SystemError("cannot write to a script", errno);
+    }
     if (written > 0) input.remove_prefix(static_cast<size_t>(written));
   }
   if (pipes[1].revents != 0) ReadSome(out_.read, out);
@@ -143,8 +147,9 @@ size_t Process::unread_bytes() const {
 
 std::optional<std::string> Process::Ending() const {
   siginfo_t info{};
-  if (waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+  if (waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) {
     throw SystemError("cannot wait for a script", errno);
+  }
   if (info.si_pid == 0) return {};
   if (info.si_code != CLD_EXITED) {
     const char* const name = sigabbrev_np(info.si_status);

@@ -33,9 +33,10 @@ fs::path FindProgram(const Options& word, const fs::path& folder) {
       if (IsProgram(folder / entry / name)) return folder / entry / name;
     }
   }
-  if (IsFile(folder / name))
+  if (IsFile(folder / name)) {
     word.Fail(Quoted(name) +
               " is not executable; run chmod +x on it, or name its interpreter first");
+  }
   word.Fail(fmt::format("there is no program {} in {} or on PATH{}", Quoted(name),
                         Printable(folder.string()),
                         name.find(' ') == std::string::npos
@@ -56,8 +57,9 @@ void AddFilesNamed(const std::string& word, const fs::path& folder, std::set<fs:
     if (IsFile(folder / name)) files.insert(name);
   }
   for (const std::string_view name : SplitAtAny(word, " \t\n|;&()'\"")) {
-    if (HasScriptSuffix(name) ? IsFile(folder / name) : IsProgram(folder / name))
+    if (HasScriptSuffix(name) ? IsFile(folder / name) : IsProgram(folder / name)) {
       files.insert(name);
+    }
   }
 }
 
@@ -81,8 +83,9 @@ void AddDependency(const Options& name, const fs::path& folder, std::set<fs::pat
 }
 
 Variables ParseVariables(const Options& env) {
-  if (env.present() && env.kind() != Options::Kind::kMapping)
+  if (env.present() && env.kind() != Options::Kind::kMapping) {
     env.Fail("`env` takes a mapping, such as {LIMIT: 10}");
+  }
   Variables variables;
   for (const Options& entry : env.items()) variables[entry.key()] = entry.Text("");
   return variables;
@@ -113,8 +116,9 @@ Script::Script(std::string role_name, const Options& options, const SpecContext&
 
 KeyValue Script::Split(std::string_view line) const {
   size_t end = line.find(separator);
-  for (size_t field = 1; field < key_fields && end != std::string_view::npos; ++field)
+  for (size_t field = 1; field < key_fields && end != std::string_view::npos; ++field) {
     end = line.find(separator, end + separator.size());
+  }
   if (end == std::string_view::npos) return {line, line.substr(line.size())};
   return {line.substr(0, end), line.substr(end + separator.size())};
 }

@@ -112,8 +112,9 @@ bool Task::TakeOutput(size_t from, bool last) {
     out_ended_in_cr_ = text[end] == '\r';
     start = end + 1;
   }
-  if (text.size() - start > kMaxRecordBytes)
+  if (text.size() - start > kMaxRecordBytes) {
     Fail("wrote a line that is past the limit of " + FormatBytes(kMaxRecordBytes));
+  }
   if (last && start < text.size()) sink_(text.substr(start));
   DropFront(out_, start);
   return text.size() > from;

@@ -33,8 +33,9 @@ RecordFormat::RecordFormat(FormatSpec spec, const FieldList& fields)
       fields_.push_back({field, id});
     }
   }
-  for (const std::string& null : spec_.null_values)
+  for (const std::string& null : spec_.null_values) {
     null_sizes_ |= uint64_t{1} << (null.size() % 64);
+  }
   record_.fields = values_;
   record_.decimal_mark = spec_.decimal.value_or('.');
 }

@@ -12,8 +12,9 @@ constexpr std::string_view kEscapes = "\\tnr";
 class UpstreamFormat final : public RecordFormat {
  public:
   UpstreamFormat(const FormatSpec& spec, const FieldList& wanted) : RecordFormat(spec, wanted) {
-    for (const Field& field : fields())
+    for (const Field& field : fields()) {
       columns_.push_back(FindColumn(spec.upstream_columns, field));
+    }
   }
 
  private:

@@ -79,8 +79,9 @@ Cell ValueCell(const Column& column, const Entry& entry, std::string_view value)
       column.takes == Column::Takes::kNumber ? Value::Number(value) : Value::Text(value);
   KeyReader bag_value(value);
   if (!entry.is_list()) bag_value.Next(decoded);
-  if (column.show && decoded.kind == Value::Kind::kText)
+  if (column.show && decoded.kind == Value::Kind::kText) {
     return Cell::Excerpt(column.show(decoded.text));
+  }
   return CellOf(decoded);
 }
 

@@ -166,8 +166,9 @@ void InspectSkew(const Inspection& inspection, Sheet& sheet) {
   }
   sheet.Add("keys", Cell::Number(groups)).Add("values", Cell::Number(values));
   for (const Heaviest::Group& group : heaviest.Take()) {
-    if (table.Admit())
+    if (table.Admit()) {
       table.Add({KeyCell(group.key), Cell::Number(group.values), ShareCell(group.values, values)});
+    }
   }
   histogram.AddTo(sheet);
 }

@@ -53,8 +53,9 @@ Sheet InspectView::Answer(const View& view, const Question& question,
   };
   if (takes == Takes::kKey && question.key.empty()) refuse("needs a key; give each of its parts");
   if (takes == Takes::kNothing && !question.key.empty()) refuse("takes no key; leave it out");
-  if (takes != Takes::kRange && !question.range.is_everything())
+  if (takes != Takes::kRange && !question.range.is_everything()) {
     refuse("takes no prefix or range; only shuffle and skew do");
+  }
   if (question.limit == 0) refuse("needs a limit of at least 1");
   Question narrowed = question;
   if (takes == Takes::kRange) narrowed.range.Narrow(KeysWithPrefix(view.job(), question.key));

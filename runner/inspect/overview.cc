@@ -34,8 +34,9 @@ Cell AgeCell(int64_t nanos) {
 
 Cell CountersCell(const Counters& counters) {
   Cell cell{Json::ObjectOf(counters)};
-  for (const auto& [name, amount] : counters)
+  for (const auto& [name, amount] : counters) {
     cell.text += fmt::format("{}{}={}", cell.text.empty() ? "" : " ", Printable(name), amount);
+  }
   return cell;
 }
 
@@ -95,8 +96,9 @@ void InspectStatus(const Inspection& inspection, Sheet& sheet) {
       .Add("columns", Cell::Hidden(Json::ArrayOf(view.job().reducer.header)))
       .Add("state", Cell::Text(view.job().state.string()));
   if (!head.shards.empty()) sheet.Add("shards", Cell::Number(head.shards.size()));
-  if (!view.spec_difference().empty())
+  if (!view.spec_difference().empty()) {
     sheet.Note(fmt::format("the next run rebuilds it, because {}", view.spec_difference()));
+  }
 }
 
 void InspectFiles(const Inspection& inspection, Sheet& sheet) {

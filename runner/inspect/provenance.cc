@@ -50,8 +50,9 @@ std::map<SegmentId, Contribution> FindContributions(const Inspection& inspection
         size.Add(*entry);
         Contribution& contribution = found[id];
         contribution.values = size.values();
-        if (HasSum(ColumnOf(view.job().reducer, *entry)))
+        if (HasSum(ColumnOf(view.job().reducer, *entry))) {
           contribution.sums[entry->column].AddEncoded(entry->payload);
+        }
       }
     }
   }
@@ -66,9 +67,10 @@ class FileTotals {
     for (size_t i = 0; i < job_.reducer.columns.size(); ++i) {
       if (HasSum(job_.reducer.columns[i])) summed_.push_back(i);
     }
-    for (const size_t column : summed_)
+    for (const size_t column : summed_) {
       columns.push_back(summed_.size() == 1 ? "sum"
                                             : "sum for " + ColumnName(job_.reducer, column));
+    }
     columns.emplace_back("changed_since");
     const Window page = inspection.Page();
     table_ = &sheet.AddTable(
@@ -81,8 +83,9 @@ class FileTotals {
     std::vector<Cell> row = {InputCell(job_, file.name),
                              Cell::Text(rereader.Describe(file).full_path),
                              Cell::Number(total.values)};
-    for (const size_t column : summed_)
+    for (const size_t column : summed_) {
       row.push_back(total.sums.contains(column) ? SumCell(total.sums.at(column)) : Cell());
+    }
     row.push_back(rereader.HasChanged(file) ? Cell::Flag(true) : Cell::Hidden(false));
     table_->Add(std::move(row));
   }

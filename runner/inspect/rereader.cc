@@ -96,8 +96,9 @@ Rereader::Rereader(const Inspection& inspection, const Catalog& catalog)
       job_(inspection.view.job()),
       sources_(OpenSources(job_)),
       listed_(sources_.size()) {
-  for (size_t i = 0; i < inspection.question.limits.threads; ++i)
+  for (size_t i = 0; i < inspection.question.limits.threads; ++i) {
     workers_.push_back(std::make_unique<Worker>(job_, inspection.question.limits));
+  }
 }
 
 Rereader::~Rereader() = default;
@@ -206,8 +207,9 @@ void Rereader::AddNotes(Sheet& sheet) const {
   constexpr size_t kMostNamed = 20;
   size_t named = 0;
   for (const auto& [name, why_missing] : changed_) {
-    if (named++ == kMostNamed)
+    if (named++ == kMostNamed) {
       return sheet.Note(fmt::format("{} more have changed", changed_.size() - kMostNamed));
+    }
     sheet.Note(fmt::format(
         "{} has changed since generation {}{}; `refold run` catches up",
         Printable(sources_[name.input]->Describe(name.path).full_path), catalog_.head().generation,

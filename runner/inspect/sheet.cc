@@ -126,8 +126,9 @@ std::string Table::AsText() const {
       if (row[i].text.empty()) continue;
       shows_something = true;
       column.to_right = column.to_right && row[i].is_number;
-      if (const size_t width = WidthOf(row[i].text); width <= kMostAlignedWidth)
+      if (const size_t width = WidthOf(row[i].text); width <= kMostAlignedWidth) {
         column.width = std::max(column.width, width);
+      }
     }
     if (shows_something) layout.push_back(column);
   }
@@ -154,11 +155,13 @@ Json Sheet::AsJson() const {
   uint64_t next_offset = UINT64_MAX;
   for (const Table& table : tables_) {
     object.Add(table.name_, table.AsJson());
-    if (table.window_.paged && table.has_more())
+    if (table.window_.paged && table.has_more()) {
       next_offset = std::min(next_offset, table.next_offset());
+    }
   }
-  if (std::ranges::any_of(tables_, [](const Table& table) { return table.window_.paged; }))
+  if (std::ranges::any_of(tables_, [](const Table& table) { return table.window_.paged; })) {
     object.Add("next_offset", next_offset == UINT64_MAX ? Json() : Json(next_offset));
+  }
   return object.Add("notes", Json::ArrayOf(notes_));
 }
 

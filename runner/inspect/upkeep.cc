@@ -29,8 +29,9 @@ void RefuseAmongOwnFiles(const Job& job, const fs::path& target) {
     const auto is_left_out = [](const fs::path& part) {
       return part != "." && (part.string().starts_with('.') || part.string().starts_with('_'));
     };
-    if (below && std::ranges::none_of(*below, is_left_out))
+    if (below && std::ranges::none_of(*below, is_left_out)) {
       refuse("the job's input, which would then read the backup");
+    }
   }
 }
 

@@ -131,8 +131,9 @@ class Verifier {
 
   bool CheckCounts() {
     Head sum{.keys = static_cast<int64_t>(expected_keys_), .counters = reduce_counters_};
-    for (const auto& [id, placements] : PlacementsOf(catalog_))
+    for (const auto& [id, placements] : PlacementsOf(catalog_)) {
       sum.AddSegment(catalog_.segment(id), placements);
+    }
     if (IsScripted()) sum.counters = view_.head().counters;
     return CompareCounts("counts", "the files and results", sum);
   }
@@ -163,8 +164,9 @@ class Verifier {
     const std::unique_ptr<JobStore> store = JobStore::TryLock(folder.path(), "refold verify");
     const UpdateReport report = Update(job, *store, {.limits = limits_}, monitor_);
     fresh_run_held_ = !report.held.empty();
-    for (size_t i = 0; i < std::min<size_t>(report.held.size(), kMostFilesNamed); ++i)
+    for (size_t i = 0; i < std::min<size_t>(report.held.size(), kMostFilesNamed); ++i) {
       sheet_.Note("the fresh run could not use " + report.held[i]);
+    }
     const View fresh(std::make_shared<Job>(job), store->database());
     return Compare("inputs", "a fresh run", *ContentsOfResult(view_, limits_),
                    *ContentsOfResult(fresh, limits_)) &&

@@ -29,8 +29,9 @@ uint64_t OccurrencesBefore(const View& view, const KeyRange& range) {
       ranking == Ranking::kAscending ? KeyRange{"", range.from} : KeyRange{range.to};
   if (before.from >= before.to) return 0;
   uint64_t occurrences = 0;
-  for (ResultCursor cursor(view, before); cursor.NextKey();)
+  for (ResultCursor cursor(view, before); cursor.NextKey();) {
     occurrences += static_cast<uint64_t>(cursor.occurrences());
+  }
   return occurrences;
 }
 
@@ -74,8 +75,9 @@ void Export(const View& view, const OutputSpec& output, const KeyRange& range, c
     });
   } else {
     for (ResultCursor cursor(view, range, limits.group_bytes);
-         !formatter.is_full() && cursor.NextKey();)
+         !formatter.is_full() && cursor.NextKey();) {
       cursor.WriteRows(rows);
+    }
   }
   rows.Flush();
   if (sorter) {

@@ -30,8 +30,9 @@ Json::Json(std::string_view text) {
 Json::Json(double number) : text_(fmt::format("{}", number)) {}
 
 Json::Json(const Value& value) {
-  if (!value.is_null())
+  if (!value.is_null()) {
     text_ = value.is_number() ? std::string(value.text) : Json(value.text).text_;
+  }
 }
 
 Json Json::Raw(std::string text) {

@@ -55,8 +55,9 @@ class Chunk final : public StoredRows {
     uint64_t occurrences = 0;
     for (ByteReader rows(rows_.view()); !rows.done();) {
       rows.Sized();
-      for (page_.Open(rows.Sized()); page_.Next();)
+      for (page_.Open(rows.Sized()); page_.Next();) {
         occurrences += static_cast<uint64_t>(page_.entry().count);
+      }
     }
     return occurrences;
   }
@@ -152,8 +153,9 @@ class ParallelExport {
     RowWriter rows([&](std::string_view packed) { formatter.Write(packed); });
     ResultCursor cursor(view_, limits_.group_bytes);
     while (chunk.Take()) {
-      if (view_.job().reducer.ranking != ReducerTraits::Ranking::kNone)
+      if (view_.job().reducer.ranking != ReducerTraits::Ranking::kNone) {
         formatter.set_rows_before(RowsBefore(chunk));
+      }
       chunk_done = false;
       for (cursor.Restart(chunk); cursor.NextKey();) cursor.WriteRows(rows);
       rows.Flush();

@@ -39,8 +39,9 @@ void RefuseOutputAmongEarlierInputs(const Job& job) {
     reader.output.path = job.output.path;
     for (const InputSpec& input : reader.inputs) {
       if (input.upstream) {
-        if (std::ranges::count(jobs, input.upstream.get()) == 0)
+        if (std::ranges::count(jobs, input.upstream.get()) == 0) {
           jobs.push_back(input.upstream.get());
+        }
       } else if (i > 0 && ListInput(reader, input).covers_output) {
         throw Error(
             fmt::format(

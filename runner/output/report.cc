@@ -30,8 +30,9 @@ Json ReportAsJson(const UpdateReport& report) {
           .Add("seconds",
                Json::Raw(fmt::format("{:.4f}", static_cast<double>(report.total_nanos) / 1e9)))
           .Add("records_skipped", report.skipped_records);
-  if (report.shards > 0)
+  if (report.shards > 0) {
     json.Add("shards", report.shards).Add("shards_updated", report.shards_updated);
+  }
   return json;
 }
 
@@ -54,9 +55,10 @@ std::string Summarize(const UpdateReport& report, std::string_view unit) {
                                     {report.files.removed, "removed"},
                                     {report.files.held, "held"},
                                     {report.files.unchanged, "unchanged"}}) {
-    if (count > 0)
+    if (count > 0) {
       files += fmt::format("{} {}",
                            files.empty() ? Counted(count, unit) : fmt::format(", {}", count), what);
+    }
   }
   std::string line = fmt::format(
       "{}: generation {}{}; {}; ", Printable(report.job), report.generation,
@@ -67,13 +69,16 @@ std::string Summarize(const UpdateReport& report, std::string_view unit) {
                     Counted(report.records_mapped, "record"), Counted(report.keys_reduced, "key"));
   }
   line += Counted(report.keys_total, "key") + " in all";
-  if (report.shards > 0)
+  if (report.shards > 0) {
     line +=
         fmt::format("; updated {} of {}", report.shards_updated, Counted(report.shards, "shard"));
-  if (report.skipped_records > 0)
+  }
+  if (report.skipped_records > 0) {
     line += fmt::format("; {} skipped", Counted(report.skipped_records, "bad record"));
-  for (const auto& [name, amount] : report.counters)
+  }
+  for (const auto& [name, amount] : report.counters) {
     line += fmt::format("; {}={}", Printable(name), amount);
+  }
   return line + "; " + FormatNanos(report.total_nanos);
 }
 

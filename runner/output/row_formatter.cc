@@ -113,8 +113,9 @@ inline void RowFormatter::StartCell(Token token, std::string_view text, bool mor
   if (positions_) {
     if (cell_ == 0) WritePosition();
     if (cell_ == last_lead_) {
-      for (const char digit : text)
+      for (const char digit : text) {
         occurrences_ = occurrences_ * 10 + static_cast<uint64_t>(digit - '0');
+      }
       return;
     }
   }

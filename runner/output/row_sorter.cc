@@ -11,8 +11,9 @@ constexpr size_t kBytesPerRow = 64;
 constexpr size_t kRowsForCutoff = 4096;
 
 void Invert(Buffer& bytes, size_t from) {
-  for (size_t i = from; i < bytes.size(); ++i)
+  for (size_t i = from; i < bytes.size(); ++i) {
     bytes.data()[i] = static_cast<char>(~bytes.data()[i]);
+  }
 }
 
 // Not a key's number: a sum or an average can have more digits than that holds.

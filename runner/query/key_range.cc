@@ -63,8 +63,9 @@ std::vector<KeyRange> KeysNamed(const Job& job, std::span<const std::string> par
     std::vector<std::string> longer;
     for (const std::string& key : keys) {
       longer.push_back(key + EncodePart(job.key()[i], parts[i]));
-      if (parts[i].empty() && keys.size() < kMostSpellings)
+      if (parts[i].empty() && keys.size() < kMostSpellings) {
         longer.push_back(key + std::string(Key().AddText("").encoded()));
+      }
     }
     keys = std::move(longer);
   }
@@ -75,12 +76,14 @@ std::vector<KeyRange> KeysNamed(const Job& job, std::span<const std::string> par
 }
 
 KeyRange KeysWithPrefix(const Job& job, std::span<const std::string> parts) {
-  if (!parts.empty() && parts.back().empty())
+  if (!parts.empty() && parts.back().empty()) {
     return StartingWith(EncodeKey(job, parts.first(parts.size() - 1)));
+  }
   std::string prefix = EncodeKey(job, parts);
   // A number is only ever whole. Text loses its terminator.
-  if (!parts.empty() && job.key()[parts.size() - 1].type == FieldInfo::Type::kText)
+  if (!parts.empty() && job.key()[parts.size() - 1].type == FieldInfo::Type::kText) {
     prefix.pop_back();
+  }
   return StartingWith(std::move(prefix));
 }
 

@@ -35,8 +35,9 @@ ResultCursor::ResultCursor(const View& view, const KeyRange& range, size_t group
   Restart(own_rows_.emplace(view.shards(), ResultFamily(view.job()), range.from,
                             range.is_everything()));
   const Buffer from(range.from);
-  while (group_ && has_next_ && ComparePadded(page_.entry().key, from.view()) < 0)
+  while (group_ && has_next_ && ComparePadded(page_.entry().key, from.view()) < 0) {
     has_next_ = page_.Next() || NextPage();
+  }
 }
 
 void ResultCursor::Restart(StoredRows& rows) {

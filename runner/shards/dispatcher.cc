@@ -36,8 +36,9 @@ void Dispatcher::Run(const Round& round, std::span<const size_t> numbers,
   const std::optional<std::string> trouble = cluster_->Run(round.folder(), numbers, monitor_);
   if (!trouble) return;
   for (const size_t number : numbers) {
-    if (round.Has(Round::Failure(number)) && !round.Has(Round::Result(number)))
+    if (round.Has(Round::Failure(number)) && !round.Has(Round::Result(number))) {
       throw Error(round.Read<std::string>(Round::Failure(number)));
+    }
   }
   throw Error(*trouble);
 }

@@ -30,9 +30,10 @@ class RunFileStore final : public SegmentStore {
 
     void AddRun(SegmentRow& segment, const std::function<void(PageBuilder&)>& fill) override {
       const Limits& limits = store_.limits_;
-      if (!file_)
+      if (!file_) {
         file_.emplace(store_.NewPath(), store_.shards_, limits.merge.page_bytes,
                       limits.group_bytes);
+      }
       file_->AddRun(segment, fill);
     }
     void EndSegment(const SegmentRow& /*segment*/) override {}
@@ -90,21 +91,24 @@ void RunMapTask(const Round& round, size_t number, const MapTaskSetting& setting
   auto task = round.Read<MapTask>(Round::Task(number));
   RefuseUnseenInput(setting.job.inputs.at(task.files.front().name.input));
   Catalog known;
-  for (SegmentRow& segment : round.Read<std::vector<SegmentRow>>(Round::kCommon))
+  for (SegmentRow& segment : round.Read<std::vector<SegmentRow>>(Round::kCommon)) {
     known.AddSegment(std::move(segment));
+  }
   std::vector<PlannedFile> planned;
   planned.reserve(task.files.size());
   std::vector<const PlannedFile*> files;
   files.reserve(task.files.size());
-  for (MapTask::Item& item : task.files)
+  for (MapTask::Item& item : task.files) {
     files.push_back(&planned.emplace_back(AsSeenHere(item, *setting.sources[item.name.input])));
+  }
 
   RunFileStore store(round, task, setting.limits);
   MapResult mapped =
       MapFiles({setting.job, setting.sources, known, setting.limits, setting.leave_open_line},
                files, store, monitor);
-  for (size_t i = 0; i < files.size(); ++i)
+  for (size_t i = 0; i < files.size(); ++i) {
     mapped.readings[i].stat.device = task.files[i].stat.device;
+  }
   round.Write(Round::Result(number), MapTaskResult{std::move(mapped), store.paths()});
 }
 

@@ -71,8 +71,9 @@ class ShardUpdate {
     delta.after = PlacementOrder(std::move(plan_.order_after));
     std::vector<WeightedRun> runs;
     for (const auto& [segment, weight] : plan_.weights) {
-      for (const StoredRun& run : ReadShardRuns(snapshot, segment))
+      for (const StoredRun& run : ReadShardRuns(snapshot, segment)) {
         runs.push_back(run.Weighted(snapshot, weight));
+      }
     }
     if (runs.empty()) return {};
     FeedStage feed(transaction, plan_.generation, limits_.feed);

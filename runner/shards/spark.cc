@@ -54,8 +54,9 @@ class Application {
     WriteWhole(driver, kSparkDriver);
     std::vector<std::string> words = {program,  "--master", options.master, "--deploy-mode",
                                       "client", "--name",   "refold"};
-    for (const std::string& setting : options.settings)
+    for (const std::string& setting : options.settings) {
       words.insert(words.end(), {"--conf", setting});
+    }
     words.insert(words.end(), {driver, folder_.path()});
     process_.emplace(program, std::move(words), fs::current_path(), Variables());
   }

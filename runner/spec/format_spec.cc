@@ -85,8 +85,9 @@ const std::vector<Description>& FormatDescriptions() {
         {"access_log",
          "Common and combined web logs: ip user time method path query protocol status bytes "
          "referrer agent"}};
-    for (Description& format : all)
+    for (Description& format : all) {
       format.options.insert(format.options.end(), common.begin(), common.end());
+    }
     return all;
   }();
   return formats;
@@ -118,8 +119,9 @@ FormatSpec ParseFormat(const Options& input) {
     format.decimal = input["decimal"].Choice({".", ",", "point", "comma"}) % 2 == 0 ? '.' : ',';
   }
   const Options& null_values = input["null_values"];
-  if (null_values.present() || !null_values.items().empty())
+  if (null_values.present() || !null_values.items().empty()) {
     format.null_values = ParseNullValues(null_values);
+  }
   if (format.type == Type::kRegex) {
     format.pattern = input.Required("pattern").Text();
     format.place = input["pattern"].place();
@@ -137,8 +139,9 @@ bool GivesNulls(const FormatSpec& format) {
 
 void FitFormat(const Options& input, const MapperTraits& mapper, const FieldList& fields,
                FormatSpec& format) {
-  if (format.type == Type::kText && format.delimiter.empty())
+  if (format.type == Type::kText && format.delimiter.empty()) {
     format.delimiter = mapper.default_delimiter;
+  }
   if ((format.type == Type::kCsv || format.type == Type::kTsv) && !input["header"].present()) {
     format.header = std::ranges::any_of(fields.fields(), [](const FieldRef& field) {
       return field.number == 0 && field.name != FieldRef::kFile;
@@ -168,8 +171,9 @@ void AddToFingerprint(const FormatSpec& format, const std::string& prefix,
   add("total_rows", std::array{"", "ignore", "read"}.at(static_cast<size_t>(format.total_rows)));
   add("skip_rows", format.skip_rows ? std::to_string(*format.skip_rows) : "");
   add("decimal", format.decimal ? std::string(1, *format.decimal) : "");
-  if (format.null_values != FormatSpec().null_values)
+  if (format.null_values != FormatSpec().null_values) {
     add("null_values", Options::List(null_values).Canonical());
+  }
   add("pattern", format.pattern);
   add("unmatched", format.ignore_unmatched ? "ignore" : "");
   add("each", format.each);

@@ -80,8 +80,9 @@ WatchSpec ParseWatch(const Options& options) {
 void CheckInputKeys(const Options& input) {
   static const std::vector<std::string> job_keys = {"job", "name", "mapper"};
   std::vector<std::string> keys = {"path", "include", "exclude", "encoding", "append_only"};
-  for (const auto& more : {job_keys, FormatKeys()})
+  for (const auto& more : {job_keys, FormatKeys()}) {
     keys.insert(keys.end(), more.begin(), more.end());
+  }
   input.CheckKeys("an input", keys);
   if (input["job"].present()) {
     input.CheckKeys("an input that is a job", job_keys);
@@ -219,8 +220,9 @@ class Loader {
       spec.Fail("jobs cannot read each other in a cycle: " +
                 Printable(cycle + identity.filename().string()));
     }
-    if (open_.size() >= kMaxChain)
+    if (open_.size() >= kMaxChain) {
       spec.Fail(fmt::format("the chain is past the limit of {} jobs", kMaxChain));
+    }
     if (!loaded_.contains(path)) loaded_[path] = Load(path, {});
     return loaded_[path];
   }

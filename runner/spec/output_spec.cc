@@ -70,8 +70,9 @@ OutputSpec ParseOutput(const Options& output, const Options& destination,
   OutputSpec spec;
   spec.to_stdout = path.Text("") == "-" || path.Text("") == "/dev/stdout";
   if (path.present() && !spec.to_stdout) spec.path = ResolvePath(path, folder);
-  if (std::error_code ignored; std::filesystem::is_directory(spec.path, ignored))
+  if (std::error_code ignored; std::filesystem::is_directory(spec.path, ignored)) {
     path.Fail("the output " + Printable(spec.path.string()) + " is a folder; name a file in it");
+  }
   spec.format = options["format"].present()
                     ? ParseFormatName(options["format"])
                     : FormatOfFile((spec.to_stdout ? options["path"] : path).Text(""));

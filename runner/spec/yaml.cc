@@ -106,8 +106,9 @@ class TreeBuilder : public YAML::EventHandler {
 
   void Grow(size_t bytes, const YAML::Mark& mark) {
     bytes_ += bytes;
-    if (bytes_ > kMaxSpecBytes)
+    if (bytes_ > kMaxSpecBytes) {
       Fail(mark, "with its aliases expanded, the spec is past the limit of 1 MiB");
+    }
   }
 
   void CheckDepth(size_t below, const YAML::Mark& mark) const {
@@ -138,8 +139,9 @@ class TreeBuilder : public YAML::EventHandler {
     CheckDepth(node->depth, mark);
     if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
     if (open_.empty()) {
-      if (root_)
+      if (root_) {
         Fail(mark, "a second YAML document starts here; put each job in a file of its own");
+      }
       root_ = std::move(node);
       return;
     }
@@ -176,8 +178,9 @@ class TreeBuilder : public YAML::EventHandler {
   static Options Merged(const Options& mapping) {
     Options merged = Options::Mapping(mapping.place());
     const auto take = [&](const Options& from) {
-      if (from.kind() != Options::Kind::kMapping)
+      if (from.kind() != Options::Kind::kMapping) {
         from.Fail("`<<` needs a mapping or a list of them");
+      }
       for (const Options& entry : from.items()) {
         if (entry.key() == "<<" || !merged[entry.key()].key_place().empty()) continue;
         Put(merged, entry.key(), entry, entry.key_place());

@@ -64,8 +64,9 @@ inline int ComparePadded(std::string_view a, std::string_view b) {
 inline bool HasByteBelow(std::string_view text, uint8_t limit) {
   size_t at = 0;
   Block found{};
-  for (; at + sizeof(Block) < text.size(); at += sizeof(Block))
+  for (; at + sizeof(Block) < text.size(); at += sizeof(Block)) {
     found |= BytesBelow(LoadBlock(text.data() + at), limit);
+  }
   return AnySet(found |
                 (BytesBelow(LoadBlock(text.data() + at), limit) & FirstBytes(text.size() - at)));
 }

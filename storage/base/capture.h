@@ -18,8 +18,9 @@ class Capture {
     digester_.reset();
   }
   void Add(std::string_view piece) {
-    if (is_whole() && bytes_.size() + piece.size() > most_bytes_)
+    if (is_whole() && bytes_.size() + piece.size() > most_bytes_) {
       digester_.emplace().Add(bytes_.view());
+    }
     digester_ ? digester_->Add(piece) : bytes_.Append(piece);
   }
 

@@ -104,8 +104,9 @@ bool ParseShort(std::string_view text, char mark, Decimal& out) {
     const bool down = TakeSign(text);
     const std::string_view digits = TakeDigits(text);
     if (digits.empty()) return Parsed::kNotANumber;
-    for (const char digit : digits)
+    for (const char digit : digits) {
       exponent = std::min<int64_t>(exponent * 10 + (digit - '0'), 1L << 40);
+    }
     if (down) exponent = -exponent;
   }
   if (!text.empty()) return Parsed::kNotANumber;
@@ -114,8 +115,9 @@ bool ParseShort(std::string_view text, char mark, Decimal& out) {
   out = {};
   for (const std::string_view digits : {whole, fraction}) {
     for (const char digit : digits) {
-      if (Magnitude(out.coefficient) >= kPowersOfTen[Decimal::kMaxDigits - 1])
+      if (Magnitude(out.coefficient) >= kPowersOfTen[Decimal::kMaxDigits - 1]) {
         return Parsed::kTooLong;
+      }
       out.coefficient = out.coefficient * 10 + (digit - '0');
     }
   }

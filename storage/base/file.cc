@@ -72,8 +72,9 @@ File::~File() {
 File File::Temporary(const fs::path& folder) {
   std::string name = (folder / kScratchPrefix).string() + "XXXXXX";
   const int fd = mkostemp(name.data(), O_CLOEXEC);
-  if (fd < 0)
+  if (fd < 0) {
     throw SystemError("cannot create a scratch file in " + Printable(folder.string()), errno);
+  }
   unlink(name.c_str());
   return {fd, "a scratch file in " + folder.string()};
 }
@@ -127,8 +128,9 @@ void File::Sync() const {
 void RemoveLeftovers(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(kScratchPrefix) || name.ends_with(kReplacementSuffix))
+    if (name.starts_with(kScratchPrefix) || name.ends_with(kReplacementSuffix)) {
       unlink(entry.path().c_str());
+    }
   }
 }
 
@@ -157,8 +159,9 @@ FileReplacement::FileReplacement(const fs::path& target) {
   // Whoever may not read the old file must not be able to open the new one, even while it is empty.
   const std::optional<FileStat> old = StatIfPresent(target_);
   const int fd = open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
-  if (const int code = errno; fd < 0)
+  if (const int code = errno; fd < 0) {
     throw SystemError("cannot create " + Printable(staged_.string()), code);
+  }
   file_ = File(fd, staged_);
   if (old) fchmod(file_.fd(), old->mode & 0777);
 }

@@ -39,8 +39,9 @@ char* PutWholeField(char* out, Uint128 field) {
   const uint64_t leading = high != 0 ? high : low;
   const size_t length = (static_cast<size_t>(std::bit_width(leading)) + 7) / 8;
   StoreBigEndian(out, leading << (-8 * length & 63));
-  if (high == 0) [[likely]]
+  if (high == 0) [[likely]] {
     return out + length;
+  }
   StoreBigEndian(out + length, low);
   return out + length + 8;
 }

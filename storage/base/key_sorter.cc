@@ -77,8 +77,9 @@ void KeySorter::Resolve(std::span<const std::string_view> keys, Tie tie) {
     if (i - start > 1) ties_.emplace_back() = {tie.begin + start, tie.begin + i, equal_bytes};
     start = i;
   }
-  if (!exhausted && places.size() - start > 1)
+  if (!exhausted && places.size() - start > 1) {
     ties_.push_back({tie.begin + start, tie.end, equal_bytes});
+  }
 }
 
 }  // namespace refold

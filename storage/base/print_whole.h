@@ -25,8 +25,9 @@ inline char* PrintWhole(char* out, Uint128 number) {
     std::memcpy(out, &digits, sizeof digits);
     out += 8 - leading_zeros;
   };
-  if (number >= Uint128{kEightDigits} * kEightDigits) [[unlikely]]
+  if (number >= Uint128{kEightDigits} * kEightDigits) [[unlikely]] {
     return PrintLongWhole(out, number);
+  }
   const auto small = static_cast<uint64_t>(number);
   if (small < 10) {
     *out = static_cast<char>('0' + small);

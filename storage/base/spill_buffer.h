@@ -27,8 +27,9 @@ class SpillBuffer {
 
   // `bytes` is padded.
   Piece Append(std::string_view bytes) {
-    if (memory_.size() + bytes.size() > scratch_.memory_bytes) [[unlikely]]
+    if (memory_.size() + bytes.size() > scratch_.memory_bytes) [[unlikely]] {
       Spill();
+    }
     const Piece piece{spilled_ + memory_.size(), bytes.size()};
     memory_.SetEnd(CopyPadded(memory_.Reserve(bytes.size()), bytes));
     return piece;
@@ -36,15 +37,17 @@ class SpillBuffer {
 
   // Padded, and perhaps in `buffer`. Threads may read at once.
   std::string_view Read(Piece piece, Buffer& buffer) const {
-    if (piece.offset < spilled_) [[unlikely]]
+    if (piece.offset < spilled_) [[unlikely]] {
       return ReadSpilled(piece, buffer);
+    }
     return {memory_.data() + (piece.offset - spilled_), piece.size};
   }
 
   void Clear() {
     memory_.Clear();
-    if (spilled_ > 0) [[unlikely]]
+    if (spilled_ > 0) [[unlikely]] {
       file_ = File();
+    }
     spilled_ = 0;
   }
 

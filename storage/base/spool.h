@@ -16,8 +16,9 @@ class Spool {
 
   // Where to append the lane's next item. No item is split between pieces.
   Buffer& Begin(size_t lane) {
-    if (lanes_[lane].last.size() >= piece_bytes_) [[unlikely]]
+    if (lanes_[lane].last.size() >= piece_bytes_) [[unlikely]] {
       Store(lanes_[lane]);
+    }
     return lanes_[lane].last;
   }
 

@@ -267,8 +267,9 @@ TEST_F(Commands, ListAndHelpDescribeEverything) {
 TEST_F(Commands, ASecondRunWaitsAndSaysForWhom) {
   std::unique_ptr<JobStore> holder = JobStore::TryLock(Load()->state, "the first");
   Program second(path(), {"run", "job.yaml"});
-  for (int tries = 0; tries < 6000 && second.err().empty(); ++tries)
+  for (int tries = 0; tries < 6000 && second.err().empty(); ++tries) {
     std::this_thread::sleep_for(10ms);
+  }
   EXPECT_THAT(second.err(),
               AllOf(HasSubstr("waiting for the first"), HasSubstr(std::to_string(getpid()))));
   EXPECT_FALSE(Exists("out.tsv"));

@@ -13,8 +13,9 @@ using Results = std::map<std::string, std::string>;
 
 Results ReadResults(const View& view) {
   Results results;
-  for (ResultCursor cursor(view, KeyRange()); cursor.NextKey();)
+  for (ResultCursor cursor(view, KeyRange()); cursor.NextKey();) {
     results.emplace(cursor.key(), cursor.Rows().view());
+  }
   return results;
 }
 
@@ -37,8 +38,9 @@ void ExpectFeedLeadsTo(const View& view, const UpdateReport& report, Results fol
 
 Counters CountsOf(const UpdateReport& report) {
   Counters counts = report.counters;
-  if (report.skipped_records > 0)
+  if (report.skipped_records > 0) {
     counts[ModelJob::kSkipped] = static_cast<int64_t>(report.skipped_records);
+  }
   return counts;
 }
 
@@ -79,14 +81,16 @@ uint64_t Seeds(uint64_t usual) {
 
 TEST_P(RandomHistory, EndsInWhatANaiveModelGives) {
   const uint64_t usual = GetParam() < ModelJobs().size() ? 2 : 1;  // the later jobs are slower
-  for (uint64_t seed = 0; seed < Seeds(usual) && !HasFailure(); ++seed)
+  for (uint64_t seed = 0; seed < Seeds(usual) && !HasFailure(); ++seed) {
     CheckHistory(model::EveryJob()[GetParam()], 1000 * GetParam() + seed, /*shards=*/0, 40);
+  }
 }
 
 TEST_P(RandomHistory, EndsInTheSameOnShards) {
-  for (uint64_t seed = 0; seed < Seeds(1) && !HasFailure(); ++seed)
+  for (uint64_t seed = 0; seed < Seeds(1) && !HasFailure(); ++seed) {
     CheckHistory(model::EveryJob()[GetParam()], 1000 * GetParam() + 500 + seed,
                  2 + (GetParam() + seed) % 2, 16);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(EveryJob, RandomHistory,

@@ -21,8 +21,9 @@ constexpr std::string_view kCallers =
 std::string Text(size_t bytes) {
   Random random(1);
   std::vector<std::string> words(500);
-  for (size_t i = 0; i < words.size(); ++i)
+  for (size_t i = 0; i < words.size(); ++i) {
     words[i] = std::string(100 + i % 7, 'w') + std::to_string(i);
+  }
   std::string text;
   while (text.size() < bytes) text += random.Pick(words) + ' ' + random.Pick(words) + '\n';
   return text;

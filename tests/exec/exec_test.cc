@@ -67,8 +67,9 @@ std::string Repeated(std::string_view text, size_t times) {
 }
 
 bool Eventually(const std::function<bool()>& condition) {
-  for (int i = 0; i < 3000 && !condition(); ++i)
+  for (int i = 0; i < 3000 && !condition(); ++i) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   return condition();
 }
 
@@ -176,8 +177,9 @@ TEST(Exec, EveryModeFollowsARandomHistory) {
       const std::string name = "in/" + std::to_string(random() % 3);
       std::vector<std::string>& words = files[name];
       if (random() % 3 == 0) words.clear();
-      for (size_t left = random() % 150; left > 0; --left)
+      for (size_t left = random() % 150; left > 0; --left) {
         words.push_back("w" + std::to_string(random() % 200));
+      }
       std::string text;
       for (const std::string& word : words) text += word + '\n';
       job.Write(name, text);
@@ -189,8 +191,9 @@ TEST(Exec, EveryModeFollowsARandomHistory) {
         lines += static_cast<int>(all.size());
       }
       std::string expected;
-      for (const auto& [word, count] : counts)
+      for (const auto& [word, count] : counts) {
         expected += word + '\t' + std::to_string(count) + '\n';
+      }
       const UpdateReport report = job.Run();
       ASSERT_EQ(job.Read("out.tsv"), expected) << spec << step;
       EXPECT_EQ(report.keys_total, counts.size());

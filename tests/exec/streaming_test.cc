@@ -199,8 +199,9 @@ TEST(Streaming, AShippedScriptNeedsNoExecuteBitByAnyOfItsPaths) {
                                                     {job / "map.sh", "y\t\n"},
                                                     {"bin/map.sh", "z\t\n"},
                                                     {job / "bin/map.sh", "z\t\n"}};
-  for (const auto& [script, part] : parts)
+  for (const auto& [script, part] : parts) {
     EXPECT_THAT(job.Parts({"-file", script, "-mapper", script}), ElementsAre(part)) << script;
+  }
 }
 
 TEST(Streaming, AStateElsewhereOutlastsTheOutputDirectory) {

@@ -36,8 +36,9 @@ std::vector<Damage> DamagesTo(const Image& image, Damage::Kind kind, Random& ran
     if (kind == Damage::Kind::kMissing) continue;
     damages.push_back({kind, path, bytes.size() - 1});
     const bool is_journal = path.ends_with(".log") || path.find("MANIFEST") != std::string::npos;
-    for (int more = is_journal ? 12 : 3; more > 0; --more)
+    for (int more = is_journal ? 12 : 3; more > 0; --more) {
       damages.push_back({kind, path, random.Below(bytes.size())});
+    }
   }
   return damages;
 }

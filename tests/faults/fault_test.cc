@@ -229,8 +229,9 @@ TEST(Crashes, AKilledFirstRunKeepsWhatItHasMapped) {
   constexpr size_t kFileBytes = 4000;
   for (size_t file = 0; file < kFiles; ++file) {
     std::string text;
-    for (size_t line = 0; text.size() < kFileBytes; ++line)
+    for (size_t line = 0; text.size() < kFileBytes; ++line) {
       text += fmt::format("{:99}\n", line * kFiles + file);
+    }
     workspace.Write(fmt::format("in/{:02}", file), text);
   }
   const auto mapped_after_kill_at = [&](CallKind kind, std::string_view suffix) {

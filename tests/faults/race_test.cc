@@ -101,8 +101,9 @@ TEST(Race, RunsAtOnceTakeTurns) {
     for (int step = 0; step < 2; ++step) {
       trial.ChangeInput(4);
       std::list<Program> programs;
-      for (int i = 0; i < 3; ++i, ++runs)
+      for (int i = 0; i < 3; ++i, ++runs) {
         programs.emplace_back(trial.path(), std::vector<std::string>{"run", "job.yaml"});
+      }
       for (Program& program : programs) {
         const Outcome outcome = program.Wait();
         EXPECT_EQ(outcome.status, 0) << outcome.err;

@@ -70,8 +70,9 @@ class Permit {
     if (name[0] != '/' && fd != AT_FDCWD) {
       std::array<char, 32> link{};
       std::snprintf(link.data(), link.size(), "/proc/self/fd/%d", fd);
-      if (readlink(link.data(), path, PATH_MAX - 2) > 0 && name[0] != 0)
+      if (readlink(link.data(), path, PATH_MAX - 2) > 0 && name[0] != 0) {
         path[std::strlen(path)] = '/';
+      }
     }
     std::strncat(path, name, PATH_MAX - 1 - std::strlen(path));
   }

@@ -67,8 +67,9 @@ std::vector<size_t> Points(size_t count, size_t sample) {
   const size_t step = WantedRounds() != nullptr ? 1 : count / sample + 1;
   Random random(count);
   std::vector<size_t> points;
-  for (size_t start = 0; start < count; start += step)
+  for (size_t start = 0; start < count; start += step) {
     points.push_back(start + random.Below(std::min(step, count - start)));
+  }
   return points;
 }
 

@@ -30,11 +30,14 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   std::string names;
   for (const auto& [name, more] : targets) {
     names += ' ' + name;
-    if (chosen.empty() || std::ranges::count(chosen, name) > 0)
+    if (chosen.empty() || std::ranges::count(chosen, name) > 0) {
       checks.insert(checks.end(), more.begin(), more.end());
+    }
   }
-  if (std::ranges::all_of(chosen, [&](const std::string& name) { return targets.contains(name); }))
+  if (std::ranges::all_of(chosen,
+                          [&](const std::string& name) { return targets.contains(name); })) {
     return 0;
+  }
   fmt::print(stderr, "--target takes one of{}\n", names);
   std::exit(2);
 }

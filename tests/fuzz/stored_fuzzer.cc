@@ -110,8 +110,9 @@ void CheckMerge(std::string_view bytes, size_t size) {
     if ((expected[position] += weights[i % 3]) == 0) expected.erase(position);
   }
   std::vector<WeightedRun> runs;
-  for (size_t i = 0; i < parts.size(); ++i)
+  for (size_t i = 0; i < parts.size(); ++i) {
     runs.emplace_back(RunOf(parts[i], limits)).weight = weights[i];
+  }
 
   const RunSet set(std::move(runs), limits);
   auto next = expected.begin();

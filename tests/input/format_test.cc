@@ -46,8 +46,9 @@ void Expect(const FormatSpec& spec, const Strings& fields, const std::vector<Cas
       }
     }
     EXPECT_EQ(entries, expected);
-    for (size_t cut = 0; cut <= file.size(); ++cut)
+    for (size_t cut = 0; cut <= file.size(); ++cut) {
       ASSERT_EQ(reader.FaultAtCut(file, cut), "") << cut;
+    }
   }
 }
 

@@ -195,8 +195,9 @@ TEST(Backup, TakenUnderLoadOpensVerifiesAndUpdates) {
         outputs.push_back(workspace.Output());
       }
     });
-    for (int copy = 0; copy < kBackups; ++copy)
+    for (int copy = 0; copy < kBackups; ++copy) {
       EXPECT_EQ(workspace.Refold({"backup", "job.yaml", fmt::format("copies/{}", copy)}).status, 0);
+    }
   }
   for (int copy = 0; copy < kBackups; ++copy) {
     const auto on_copy = [&](std::vector<std::string> arguments) {

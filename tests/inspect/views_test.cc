@@ -123,12 +123,14 @@ class Corpus {
       size_t line = job_.header.empty() ? 1 : 2;
       const size_t before = records.size();
       for (const Item& item : items) {
-        if (item.hit)
+        if (item.hit) {
           records.push_back(fmt::format("{} {} {} {}", name, line, job_.values_per_hit, item.text));
+        }
         line += 1 + std::ranges::count(item.text, '\n');
       }
-      if (const size_t hits = records.size() - before; hits > 0)
+      if (const size_t hits = records.size() - before; hits > 0) {
         totals.push_back(fmt::format("{} {} false", name, hits * job_.values_per_hit));
+      }
     }
     workspace_.Run();
     const auto why = Parsed(Inspect(workspace_, "why", {.key = job_.key, .limit = 10'000}));

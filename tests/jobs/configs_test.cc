@@ -77,8 +77,9 @@ TEST_F(ConfigsTest, EachWritesTheRightOutputForItsSample) {
     EXPECT_EQ(Print({"run", spec}), "");
     EXPECT_EQ(workspace_.Read(job->output.path.string()), output);
   }
-  for (const std::string& spec : specs_)
+  for (const std::string& spec : specs_) {
     EXPECT_TRUE(expected.contains(spec)) << spec << " has no test";
+  }
 }
 
 TEST_F(ConfigsTest, AnOverrideNeitherReadsNorChangesTheSpecsOwnOutput) {

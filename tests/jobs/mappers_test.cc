@@ -191,8 +191,9 @@ TEST(TimeTest, Buckets) {
       {"every: 1h, timezone: Europe/Berlin", "2024-10-27T01:30:00Z", "2024-10-27T02:00:00+01:00"},
       {"every: 2h, timezone: Europe/Berlin", "2024-03-31T01:30:00Z", "2024-03-31T03:00:00+02:00"},
   };
-  for (const auto& [options, time, start] : cases)
+  for (const auto& [options, time, start] : cases) {
     EXPECT_EQ(Bucket(options, time), start) << options;
+  }
   EXPECT_THAT(
       Map("{type: fields, key: {field: [1, 2], every: 1h}}", "2024-03-01|09:05\n2024-03-01|"),
       ElementsAre("2024-03-01T09:00:00Z", "null"));

@@ -153,8 +153,9 @@ TEST(JoinTest, ReadsALargeRightSideAgainForEachLeftRecord) {
   for (int i = 0; i < 300; ++i) {
     const std::string value = std::to_string(i) + std::string(4000, 'x');
     right += fmt::format("a,{}\n", value);
-    for (size_t left = 0; left < rows.size(); ++left)
+    for (size_t left = 0; left < rows.size(); ++left) {
       rows[left] += fmt::format("a,{},{}\n", left, value);
+    }
   }
   const Workspace workspace(Joining("how: inner"));
   workspace.Write("in/l.csv", "k,v\na,0\na,1\n");

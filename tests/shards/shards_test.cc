@@ -180,8 +180,9 @@ TEST(Shards, AReaderBesideTheWriterSeesWholeGenerations) {
     while (!stop.stop_requested()) {
       const std::shared_ptr<const View> view = View::Open(job);
       uint64_t words = 0;
-      for (ResultCursor cursor(*view, KeyRange()); cursor.NextKey();)
+      for (ResultCursor cursor(*view, KeyRange()); cursor.NextKey();) {
         words += static_cast<uint64_t>(cursor.occurrences());
+      }
       EXPECT_EQ(words, 40 * view->head().generation);
     }
   });

@@ -37,8 +37,9 @@ FormatReader::FormatReader(const FormatSpec& spec, const std::vector<std::string
 
 std::vector<std::string> FormatReader::Read(std::string_view file) {
   const Preamble preamble = PreambleOf(file, true).value_or(Preamble{.problem = "no answer"});
-  if (!preamble.problem.empty())
+  if (!preamble.problem.empty()) {
     return {std::to_string(preamble.lines + 1) + '!' + preamble.problem};
+  }
   entries_.clear();
   lines_before_ = preamble.lines;
   ReadSegment(file.substr(preamble.bytes), preamble);

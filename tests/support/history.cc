@@ -43,8 +43,9 @@ std::string History::Bytes(const Text& text) const {
     bytes += line.record;
     if (text.last_has_ending || &line != &text.lines.back()) bytes += line.ending;
   }
-  for (const auto& [character, encoded] : job_.encoding)
+  for (const auto& [character, encoded] : job_.encoding) {
     bytes = model::Replaced(std::move(bytes), character, encoded);
+  }
   return bytes;
 }
 
@@ -59,8 +60,9 @@ void History::Save(const std::string& name, const Text& text) {
 void History::Append(const std::string& name) {
   Text& text = files_[name];
   const size_t old_size = Bytes(text).size();
-  for (Line& line : NewLines(text.kind, random_.OneIn(4) ? 30 : 2))
+  for (Line& line : NewLines(text.kind, random_.OneIn(4) ? 30 : 2)) {
     text.lines.push_back(std::move(line));
+  }
   text.last_has_ending = !random_.OneIn(4);
   if (IsArchive(name) || Bytes(text).size() < old_size) return Save(name, text);
   folder_.Append("in/" + name, Bytes(text).substr(old_size));

@@ -32,8 +32,9 @@ auto PerKey(std::string (*row)(const Fields& values)) {
   return [row](const Records& files) {
     std::map<std::string, Fields> groups;
     for (const auto& [path, records] : files) {
-      for (const std::string& record : records)
+      for (const std::string& record : records) {
         groups[Split(record, ' ')[0]].push_back(Split(record, ' ')[1]);
+      }
     }
     std::string text;
     for (const auto& [key, values] : groups) text += key + '\t' + row(values) + '\n';
@@ -82,8 +83,9 @@ auto Ranks(bool descending) {
     std::vector<int64_t> numbers = Sorted(All(files));
     if (descending) std::ranges::reverse(numbers);
     std::string text;
-    for (size_t i = 0; i < numbers.size(); ++i)
+    for (size_t i = 0; i < numbers.size(); ++i) {
       text += fmt::format("{}\t{}\n", i + 1, PrintHundredths(numbers[i]));
+    }
     return text;
   };
 }

@@ -110,8 +110,9 @@ ModelJob GbkTsvTally() {
     std::string text;
     for (const auto& [key, group] : GroupBy(facts, &Fact::key)) {
       text += key + '\t';
-      for (const auto& [file, found] : GroupBy(group, &Fact::file))
+      for (const auto& [file, found] : GroupBy(group, &Fact::file)) {
         text += fmt::format("{}:{};", file, found.size());
+      }
       text.back() = '\n';
     }
     return text;

@@ -46,8 +46,9 @@ std::vector<Pair> Join(const Facts& facts, const std::string& how) {
     const bool match = !key.empty() && !lefts.empty() && !rights.empty();
     for (const Fact& left : lefts) {
       if (!match && how != "inner") pairs.push_back({key, left.key});
-      for (size_t i = 0; match && i < rights.size(); ++i)
+      for (size_t i = 0; match && i < rights.size(); ++i) {
         pairs.push_back({key, left.key, rights[i].amount});
+      }
     }
     if (match || how != "full") continue;
     for (const Fact& right : rights) pairs.push_back({key, "", right.amount});

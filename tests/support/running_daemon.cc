@@ -34,8 +34,9 @@ TcpClient::TcpClient(uint16_t port)
   const timeval patience{kPatience.count()};
   setsockopt(socket_.fd(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-  if (connect(socket_.fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+  if (connect(socket_.fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     throw SystemError("cannot connect", errno);
+  }
 }
 
 const std::string& TcpClient::ReadUntil(std::string_view text) {

@@ -34,8 +34,9 @@ class CommitWatch {
       watch->WatchFile(note_);
       watch_ = std::move(watch);
       const std::optional<FileStat> stat = StatPath(note_);
-      if (std::exchange(seen_, stat) != stat || std::exchange(has_event_, false) || hinted)
+      if (std::exchange(seen_, stat) != stat || std::exchange(has_event_, false) || hinted) {
         return true;
+      }
       std::array<pollfd, 2> waits = {{{notifier_.fd(), POLLIN}, {STDOUT_FILENO, 0}}};
       poll(waits.data(), waits.size(), kLookEveryMillis);
       if (waits[1].revents != 0) break;  // whoever read us has gone

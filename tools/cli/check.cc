@@ -33,8 +33,9 @@ std::string AsText(const SampledRecord& record) {
     text += fmt::format("    key {}{}{}\n", Shown(emit.key), emit.values.empty() ? "" : " -> ",
                         Shown(emit.values));
   }
-  if (record.emits.size() > kMostEmitsShown)
+  if (record.emits.size() > kMostEmitsShown) {
     text += fmt::format("    and {} more\n", record.emits.size() - kMostEmitsShown);
+  }
   return text;
 }
 
@@ -46,8 +47,9 @@ Json AsJson(const std::vector<SampledValue>& values) {
 
 Json AsJson(const SampledRecord& record) {
   Json emits = Json::Array();
-  for (const SampledEmit& emit : record.emits)
+  for (const SampledEmit& emit : record.emits) {
     emits.Add(Json::Object().Add("key", AsJson(emit.key)).Add("values", AsJson(emit.values)));
+  }
   return Json::Object()
       .Add("path", record.path)
       .Add("line", record.line)
@@ -71,13 +73,15 @@ class CheckCommand final : public Command {
     const std::shared_ptr<const Job> job = job_flags_.Load(spec_);
     const Sample sample =
         SampleRecords(*job, job_flags_.limits(), records_.value_or(kDefaultRecords));
-    for (const SampledRecord& record : sample.records)
+    for (const SampledRecord& record : sample.records) {
       Print(json_ ? AsJson(record).text() + '\n' : AsText(record));
+    }
     if (job_flags_.quiet) return sample.would_hold ? 1 : 0;
     TellSome("notice", sample.notices);
     std::string columns;
-    for (const std::string& name : job->reducer.header)
+    for (const std::string& name : job->reducer.header) {
       columns += (columns.empty() ? "" : ", ") + Printable(name);
+    }
     Tell(fmt::format("{}: the spec is valid{}; {}; result columns: {}", Printable(job->name),
                      sample.would_hold ? ", but a file above would be held" : "",
                      Counted(sample.files, "input " + std::string(InputUnit(*job))), columns));

@@ -28,8 +28,9 @@ class InspectCommand final : public Command {
     flags.Describe("Show the intermediate state, and why a result is what it is",
                    "refold inspect why configs/wordcount.yaml river");
     std::string views = "One of:";
-    for (const InspectView& view : InspectView::All())
+    for (const InspectView& view : InspectView::All()) {
       views += fmt::format("\n{:<9}{}", view.name, view.summary);
+    }
     flags.Argument("VIEW", view_, views);
     flags.Argument("SPEC", spec_, "The job's YAML file");
     flags.Argument("KEY", question_.key, "For key and why: one argument per key part",

@@ -41,9 +41,10 @@ std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, cons
   for (bool told = false;; told = true) {
     if (std::unique_ptr<JobStore> store = JobStore::TryLock(job.state, role)) return store;
     if (ask_daemon && ask_daemon()) return nullptr;
-    if (!told)
+    if (!told) {
       Tell(fmt::format("{}: waiting for {}, which holds the state", Printable(job.name),
                        StateFolder(job.state).Writer()));
+    }
     monitor.CheckStop();
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
@@ -91,8 +92,9 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
                     Printable(job->name), Counted(report.shards, "shard")));
   }
   if (store && settings_.publish) settings_.publish(View(job, store->database()), monitor_);
-  if (!store && !caught_up->wrote_output && !job->output.path.empty())
+  if (!store && !caught_up->wrote_output && !job->output.path.empty()) {
     PublishCopy(*job, *View::Open(job), settings_.limits, monitor_);
+  }
   if (asked_for && report.held.empty() && job->output.to_stdout && settings_.print_rows) {
     const std::shared_ptr<const View> view =
         store ? std::make_shared<View>(job, store->database()) : View::Open(job);
@@ -109,15 +111,17 @@ UpdateReport OneShot::UpdateHere(const std::shared_ptr<const Job>& job, JobStore
                                  const UpdateOptions& options) {
   const ProgressBar bar(job->name, monitor_, !settings_.quiet);
   UpdateReport report = Update(*job, store, options, monitor_);
-  if (!job->output.path.empty())
+  if (!job->output.path.empty()) {
     Publish(*job, View(job, store.database()), settings_.limits, monitor_);
+  }
   return report;
 }
 
 void OneShot::Report(const Job& job, const UpdateReport& report, bool asked_for) const {
   if (!settings_.quiet) {
-    if (!report.rebuilt_because.empty())
+    if (!report.rebuilt_because.empty()) {
       Tell(fmt::format("{}: rebuilt, because {}", Printable(job.name), report.rebuilt_because));
+    }
     TellSome("notice", report.notices);
     TellSome("pending", report.pending);
   }

@@ -83,17 +83,20 @@ class RunCommand final : public Command {
   void Show(const Job& job, const Preview& preview) const {
     if (json_) {
       Json files = Json::Array();
-      for (const Preview::File& file : preview.files)
+      for (const Preview::File& file : preview.files) {
         files.Add(Json::Object().Add("path", file.path).Add("reason", file.reason));
+      }
       const Json rebuild = preview.rebuild.empty() ? Json() : Json(preview.rebuild);
       Print(Json::Object().Add("job", job.name).Add("rebuild", rebuild).Add("files", files).text() +
             '\n');
       return;
     }
-    if (!preview.rebuild.empty())
+    if (!preview.rebuild.empty()) {
       Print(fmt::format("{}: would be rebuilt: {}\n", Printable(job.name), preview.rebuild));
-    for (const Preview::File& file : preview.files)
+    }
+    for (const Preview::File& file : preview.files) {
       Print(fmt::format("{}: {}\n", FromHere(Printable(file.path)), file.reason));
+    }
     if (preview.files.empty()) Print(fmt::format("{}: nothing to map\n", Printable(job.name)));
   }
 

@@ -41,8 +41,9 @@ void Copy(const fs::path& from, const fs::path& to) {
   const FileStat stat = source.Stat();
   FileReplacement copy(to);
   std::string block(size_t{1} << 20, '\0');
-  for (uint64_t offset = 0; offset < stat.size; offset += block.size())
+  for (uint64_t offset = 0; offset < stat.size; offset += block.size()) {
     copy.Append({block.data(), source.ReadAt(offset, block.data(), block.size())});
+  }
   copy.Commit();
   fs::permissions(to, fs::perms::owner_all);
 }
@@ -84,8 +85,9 @@ TaskFolder::TaskFolder(const StreamingFlags& flags, const fs::path& staging) {
       for (const std::string_view file : SplitAtAny(list, ",")) Ship(std::string(file));
     }
   }
-  for (const auto& [name, source] : shipped_)
+  for (const auto& [name, source] : shipped_) {
     is_staged_ = is_staged_ || source != fs::current_path() / name;
+  }
   for (const char* flag : {"mapper", "combiner", "reducer"}) {
     const std::vector<std::string> words = SplitCommand(flags.Last(flag).value_or(""));
     if (words.empty() || !LacksPermissionToRun(words.front())) continue;
@@ -102,8 +104,9 @@ void TaskFolder::Ship(const std::string& file) {
   const fs::path source = LocalPath(file.substr(0, mark));
   const fs::path name =
       mark == std::string::npos ? source.filename() : fs::path(file.substr(mark + 1));
-  if (!Exists(source))
+  if (!Exists(source)) {
     throw Error("there is no file " + Quoted(file) + " to give the scripts", Error::Kind::kUsage);
+  }
   if (name.empty() || name.has_parent_path() || name == "." || name == ".." ||
       shipped_.emplace(name, source).first->second != source) {
     throw Error(Quoted(file) + " needs a plain name of its own; give it one with FILE#NAME",
@@ -123,8 +126,9 @@ void TaskFolder::Stage() const {
   CreateFolders(path_);
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const auto wanted = shipped_.find(entry.path().filename());
-    if (wanted == shipped_.end() || entry.is_symlink() || fs::is_directory(wanted->second))
+    if (wanted == shipped_.end() || entry.is_symlink() || fs::is_directory(wanted->second)) {
       fs::remove_all(entry.path());
+    }
   }
   for (const auto& [name, source] : shipped_) {
     if (fs::is_directory(source)) {
@@ -152,8 +156,9 @@ std::vector<std::string> TaskFolder::Words(const std::string& command) const {
   // A file that was not shipped is still found, as it is by Hadoop on one machine.
   for (std::string& word : words) {
     std::error_code error;
-    if (is_staged_ && !Exists(path_ / word) && fs::is_regular_file(word, error))
+    if (is_staged_ && !Exists(path_ / word) && fs::is_regular_file(word, error)) {
       word = LocalPath(word);
+    }
   }
   return words;
 }

@@ -170,8 +170,9 @@ std::vector<std::string> StreamingFlags::Take(std::vector<std::string> arguments
     const std::string word = words[static_cast<size_t>(optind - 1)];
     if (found == ':') throw Error(Printable(word) + " needs a value", Error::Kind::kUsage);
     if (found == '?' && !word.starts_with("--") && word != "-q") FailUnknown(word);
-    if (found != 1)
+    if (found != 1) {
       last = found >= UCHAR_MAX ? &kFlags[static_cast<size_t>(found - UCHAR_MAX)] : nullptr;
+    }
     if (found == 'D') {
       Define(optarg);
     } else if (last == nullptr || (found == 1 && last->use != Use::kMany)) {
@@ -197,8 +198,9 @@ void StreamingFlags::Add(const std::string& flag, const std::string& value) {
 
 void StreamingFlags::Define(const std::string& setting) {
   const size_t equals = setting.find('=');
-  if (equals == std::string::npos)
+  if (equals == std::string::npos) {
     throw Error("-D takes NAME=VALUE, not " + Quoted(setting), Error::Kind::kUsage);
+  }
   std::string name = setting.substr(0, equals);
   const std::string value = setting.substr(equals + 1);
   CheckFixed(name, value);
@@ -211,8 +213,9 @@ void StreamingFlags::Define(const std::string& setting) {
 std::string StreamingFlags::Help() {
   std::string help = "Hadoop's options:";
   for (const Flag& flag : kFlags) {
-    if (*flag.help != 0 && flag.use != Use::kRefused)
+    if (*flag.help != 0 && flag.use != Use::kRefused) {
       help += fmt::format("\n  {:28}{}", fmt::format("-{} {}", flag.name, flag.value), flag.help);
+    }
   }
   return help;
 }

@@ -87,8 +87,9 @@ class SpecWriter {
     }
     for (const std::string& setting : flags_.All("cmdenv")) {
       const size_t equals = setting.find('=');
-      if (equals == std::string::npos || equals == 0)
+      if (equals == std::string::npos || equals == 0) {
         throw Error("-cmdenv takes NAME=VALUE, not " + Quoted(setting), Error::Kind::kUsage);
+      }
       env.Set(setting.substr(0, equals), Text(setting.substr(equals + 1)));
     }
     return env;
@@ -123,8 +124,9 @@ class SpecWriter {
   static bool Uses(const std::optional<std::string>& name, const std::string& chosen,
                    const std::string& usual) {
     const std::string given = hadoop::ClassName(name.value_or(usual));
-    if (given != chosen && given != usual)
+    if (given != chosen && given != usual) {
       Unsupported("the class " + Quoted(name.value_or("")), "only " + chosen + " is");
+    }
     return given == chosen;
   }
 
@@ -163,8 +165,9 @@ class SpecWriter {
   }
 
   Options Reducer(bool per_key) const {
-    if (output_.partitions == 0)
+    if (output_.partitions == 0) {
       return Options::Mapping().Set("type", Text("concat")).Set("separator", Text("\n"));
+    }
     const std::string command = flags_.Last("reducer").value_or("IdentityReducer");
     Options reducer = Script("reducer", IsIdentity(command) ? "cat" : command);
     const auto separator = [&](const char* property) {

@@ -47,8 +47,9 @@ std::string FromHere(std::string_view message) {
   std::string shown;
   for (bool quoted = false; !message.empty(); message.remove_prefix(1)) {
     const bool starts_word = shown.empty() || shown.back() == ' ';
-    if (!quoted && starts_word && message.size() > here.size() && message.starts_with(here))
+    if (!quoted && starts_word && message.size() > here.size() && message.starts_with(here)) {
       message.remove_prefix(here.size());
+    }
     quoted = quoted != (message.front() == '"');
     shown += message.front();
   }
@@ -62,10 +63,12 @@ void Tell(std::string_view line) {
 
 void TellSome(std::string_view kind, std::span<const std::string> lines) {
   constexpr size_t kMostTold = 20;
-  for (const std::string& line : lines.first(std::min(lines.size(), kMostTold)))
+  for (const std::string& line : lines.first(std::min(lines.size(), kMostTold))) {
     Tell(fmt::format("refold: {}: {}", kind, line));
-  if (lines.size() > kMostTold)
+  }
+  if (lines.size() > kMostTold) {
     Tell(fmt::format("refold: {}: and {} more", kind, lines.size() - kMostTold));
+  }
 }
 
 int ReportingErrors(const std::function<int()>& work) {

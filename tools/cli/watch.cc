@@ -35,8 +35,9 @@ class WatchCommand final : public Command {
       throw Error("watch prints no rows; name a file, or follow it with `refold changes --follow`",
                   Error::Kind::kUsage);
     }
-    if (!settings_.listen && (settings_.token_file || !settings_.allowed_hosts.empty()))
+    if (!settings_.listen && (settings_.token_file || !settings_.allowed_hosts.empty())) {
       throw Error("--token-file and --allow-host need --listen", Error::Kind::kUsage);
+    }
     settings_.overrides = overrides;
     settings_.threads = job_flags_.limits().threads;
     settings_.memory = job_flags_.memory.value_or(Limits::kDefaultMemory);

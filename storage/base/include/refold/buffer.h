@@ -105,8 +105,9 @@ class ByteReader {
   }
   uint64_t Varint() {
     uint64_t value = Byte();
-    if (value < 0x80) [[likely]]
+    if (value < 0x80) [[likely]] {
       return value;
+    }
     value &= 0x7F;
     for (int shift = 7; shift < 64; shift += 7) {
       const uint64_t byte = Byte();
