@@ -120,8 +120,10 @@ void JobWriter::RunErrand(const Errand& errand) {
     if (!OwnState()) throw Error("another process holds the state", Error::Kind::kInterrupted);
     errand.on_result(errand.work(*this));
   } catch (const Error& error) {
+    is_in_step_ = false;  // it may have left the store without its catalog
     errand.on_error(error);
   } catch (const std::exception& failure) {
+    is_in_step_ = false;
     errand.on_error(Error(DescribeFailure(failure)));
   }
 }

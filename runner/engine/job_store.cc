@@ -156,6 +156,7 @@ void JobStore::Compact() {
   // The head is about to name other shards.
   catalog_.reset();
   CompactShards(Current());
+  if (database_) catalog_.emplace(Snapshot(database_));
   current_->CompactAll();
 }
 

@@ -1,4 +1,3 @@
-#include "runner/exec/exec.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -38,7 +37,6 @@ struct Scripted : Workspace {
   explicit Scripted(const std::string& spec = Spec(), std::string_view mapper = kWords,
                     std::string_view reducer = kSums)
       : Workspace(spec) {
-    RegisterExec();
     Write("map.sh", mapper);
     Write("reduce.sh", reducer);
   }

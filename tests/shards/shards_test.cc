@@ -3,7 +3,6 @@
 
 #include <thread>
 
-#include "runner/exec/exec.h"
 #include "runner/query/result_cursor.h"
 #include "runner/shards/map_task.h"
 #include "tests/support/running_daemon.h"
@@ -244,7 +243,6 @@ TEST(Tasks, KnowAFileByAnotherMachinesDeviceNumber) {
 }
 
 TEST(Tasks, RunScriptsAndRefuseOnesThatChangeMeanwhile) {
-  RegisterExec();
   const std::string spec =
       "input: in\nmapper: {type: exec, command: [cat]}\n"
       "reducer: {type: exec, command: [sh, reduce.sh]";

@@ -1,5 +1,6 @@
 #include "tests/support/workspace.h"
 
+#include "runner/exec/exec.h"
 #include "runner/output/publish.h"
 #include "runner/spec/load.h"
 
@@ -11,6 +12,7 @@ Workspace::Workspace(std::string_view spec) {
 }
 
 std::shared_ptr<const Job> Workspace::Load(std::string_view spec) const {
+  RegisterExec();
   return LoadJob(path() / spec);
 }
 
