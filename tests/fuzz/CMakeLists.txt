@@ -15,7 +15,8 @@ link_libraries(simdjson::simdjson yaml-cpp ICU::uc ICU::data ${REFOLD_CCTZ}
 # The parsers alone, so that fuzzing does not wait for an instrumented build of everything.
 set(root ${PROJECT_SOURCE_DIR})
 refold_layer(refold_fuzzed_base GLOB ${root}/storage/base/*.cc entry.cc)
-refold_layer(refold_fuzzed_input GLOB ${root}/runner/input/*.cc ${root}/jobs/record.cc)
+set(shared_sources ${root}/jobs/record.cc ${root}/jobs/names.cc ${root}/jobs/options.cc)
+refold_layer(refold_fuzzed_input GLOB ${root}/runner/input/*.cc ${shared_sources})
 
 # refold_fuzzer(FAMILY LIBRARIES SOURCE...) makes refold_fuzz_FAMILY of FAMILY_fuzzer.cc.
 function(refold_fuzzer family libraries)
@@ -27,7 +28,7 @@ endfunction()
 refold_fuzzer(input refold_fuzzed_input ../support/format_reader.cc)
 
 file(GLOB_RECURSE spec_sources CONFIGURE_DEPENDS ${root}/jobs/*.cc ${root}/runner/spec/*.cc)
-list(REMOVE_ITEM spec_sources ${root}/jobs/record.cc)
+list(REMOVE_ITEM spec_sources ${shared_sources})
 refold_fuzzer(spec refold_fuzzed_input ${spec_sources})
 
 refold_fuzzer(stored "" ${root}/storage/page.cc ${root}/storage/run.cc ${root}/storage/run_set.cc

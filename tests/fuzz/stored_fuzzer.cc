@@ -107,7 +107,8 @@ void CheckMerge(std::string_view bytes, size_t size) {
     const Bags::key_type position(Key().AddText(pieces[i]).encoded(), pieces[i + 1].size() % 3 * 14,
                                   Key().AddText(pieces[i + 1]).encoded());
     ++parts[i % 3][position];
-    if ((expected[position] += weights[i % 3]) == 0) expected.erase(position);
+    expected[position] += weights[i % 3];
+    if (expected[position] == 0) expected.erase(position);
   }
   std::vector<WeightedRun> runs;
   for (size_t i = 0; i < parts.size(); ++i) {
