@@ -37,7 +37,9 @@ class FieldReader : public ColumnReader {
   Value NumberOrTime(const Record& record, const Value& value, Emitter& rejections) {
     scratch_.Clear();
     char* const start = scratch_.Reserve(Decimal::kMaxChars);
+    if (value.is_number()) return Value::Number(value.text);
     if (Decimal number; record.ParseNumber(value, number)) {
+      if (record.decimal_mark == '.') return Value::Number(value.text);
       scratch_.SetEnd(number.Print(start));
       return Value::Number(scratch_.view());
     }

@@ -45,9 +45,16 @@ class JsonWalker {
   }
 
   // `paths` may be null.
-  error_code Visit(json::value value, const PathTree* paths, size_t depth) {
+  [[gnu::always_inline]] error_code Visit(json::value value, const PathTree* paths, size_t depth) {
     const std::string_view token = value.raw_json_token();
     const bool wanted = paths != nullptr && !paths->slots().empty();
+    // Most values are strings that nobody asked for, and need no call.
+    if (!wanted && token.starts_with('"')) return value.get_raw_json_string().error();
+    return VisitOther(value, token, paths, wanted, depth);
+  }
+
+  error_code VisitOther(json::value& value, std::string_view token, const PathTree* paths,
+                        bool wanted, size_t depth) {
     Value found;
     if (token.starts_with('{') || token.starts_with('[')) {
       if (depth >= kMaxJsonDepth) return simdjson::DEPTH_ERROR;
@@ -58,7 +65,9 @@ class JsonWalker {
       SIMDJSON_TRY(ReadScalar(value, token, wanted, found));
     }
     if (wanted) {
-      for (const size_t slot : paths->slots()) slots_[slot] = {found, true, token.front() == '['};
+      for (const size_t slot : paths->slots())
+        slots_[slot] = {
+            {{found.text.data(), found.text.size()}, found.kind}, true, token.front() == '['};
     }
     return simdjson::SUCCESS;
   }
@@ -104,7 +113,8 @@ class JsonWalker {
     return simdjson::SUCCESS;
   }
 
-  error_code ReadScalar(json::value& value, std::string_view token, bool wanted, Value& found) {
+  [[gnu::always_inline]] error_code ReadScalar(json::value& value, std::string_view token,
+                                               bool wanted, Value& found) {
     const std::string_view text = RawValue(token.data(), token.end());
     if (token.starts_with('"')) {
       found = Value::Text(text.substr(1, text.size() - 2));
