@@ -75,19 +75,23 @@ Counters KeyBatch::Answer(const std::function<void()>& check_stop, const BeginKe
     walk.Advance();
     if (!walk.done()) rows = &begin(walk.current().encoded.view());
   };
-  Counters counters = reducer_.Run(after_, 0, check_stop, [&](std::string_view line) {
-    while (!walk.done() && !walk.IsAt(line)) advance();
-    if (walk.done()) {
-      throw Error("the reducer printed " + Quoted(line) +
-                  ", which does not start with a key that it was sent and a tab, or comes out of "
-                  "their order; remove `per_key: true` if it needs to print such lines");
-    }
-    rows->AddKey(walk.current().encoded.view());
-    StreamReducer::EndRow(line.substr(std::min(line.size(), walk.current().spelled.size() + 1)),
-                          *rows);
-  });
+  Counters counters =
+      reducer_.Run(StreamReducer::LinesOf(after_, 0), 0, check_stop, [&](std::string_view line) {
+        while (!walk.done() && !walk.IsAt(line)) advance();
+        if (walk.done()) {
+          throw Error(
+              "the reducer printed " + Quoted(line) +
+              ", which does not start with a key that it was sent and a tab, or comes out of "
+              "their order; remove `per_key: true` if it needs to print such lines");
+        }
+        rows->AddKey(walk.current().encoded.view());
+        StreamReducer::EndRow(line.substr(std::min(line.size(), walk.current().spelled.size() + 1)),
+                              *rows);
+      });
   while (!walk.done()) advance();
-  AddCounters(counters, reducer_.Run(before_, 0, check_stop, [](std::string_view) {}), -1);
+  AddCounters(
+      counters,
+      reducer_.Run(StreamReducer::LinesOf(before_, 0), 0, check_stop, [](std::string_view) {}), -1);
   return counters;
 }
 

@@ -38,7 +38,8 @@ class CheckpointWriter final : public SegmentStore::Writer {
 
  private:
   void BeginCheckpoint() {
-    transaction_ = std::make_unique<Transaction>(database_, limits_.logged_commit_bytes);
+    // Runs are few large rows, and in the log they would be written twice.
+    transaction_ = std::make_unique<Transaction>(database_, limits_.logged_commit_bytes / 8);
     run_rows_ = &transaction_->NewWriter(Family::kRuns);
     segment_rows_ = &transaction_->NewWriter(Family::kSegments);
     next_run_id_ = free_run_ids_.fetch_add(kRunsPerCheckpoint);

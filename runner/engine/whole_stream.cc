@@ -13,7 +13,7 @@ namespace {
 // Returns the number of keys.
 uint64_t FeedEverything(const ReduceSetting& setting, const Catalog& catalog,
                         const PlacementOrder& order, const Limits& limits, StreamReducer& reducer,
-                        Spool& input) {
+                        Spool& input, const std::function<void()>& after_key) {
   std::map<SegmentId, int64_t> weights;
   for (const SegmentId id : order.sequence()) ++weights[id];
   std::vector<WeightedRun> runs;
@@ -34,6 +34,7 @@ uint64_t FeedEverything(const ReduceSetting& setting, const Catalog& catalog,
     if (key.empty()) return;
     group.End();
     reducer.Feed(group, input);
+    after_key();
     ++keys;
   };
   for (Merger merger(run_set, "", kEndBound); merger.NextBatch();) {
@@ -53,7 +54,7 @@ uint64_t FeedEverything(const ReduceSetting& setting, const Catalog& catalog,
 }
 
 Counters RunPartitions(const ReduceSetting& setting, size_t threads, StreamReducer& reducer,
-                       const Spool& input, Spool& output) {
+                       const std::function<StreamReducer::Lines(size_t)>& lines_of, Spool& output) {
   std::vector<Counters> counters(reducer.partitions());
   std::atomic<size_t> next = 0;
   std::atomic<bool> failed = false;
@@ -64,11 +65,12 @@ Counters RunPartitions(const ReduceSetting& setting, size_t threads, StreamReduc
   const auto run = [&] {
     for (size_t partition = next++; partition < counters.size() && !failed; partition = next++) {
       RowWriter rows([&](std::string_view packed) { output.Begin(partition).Append(packed); });
-      counters[partition] = reducer.Run(input, partition, check_stop, [&](std::string_view line) {
-        const auto [key, value] = reducer.Split(line);
-        rows.AddText(key);
-        StreamReducer::EndRow(value, rows);
-      });
+      counters[partition] =
+          reducer.Run(lines_of(partition), partition, check_stop, [&](std::string_view line) {
+            const auto [key, value] = reducer.Split(line);
+            rows.AddText(key);
+            StreamReducer::EndRow(value, rows);
+          });
       rows.Flush();
       output.Close(partition);
     }
@@ -135,8 +137,20 @@ ReduceWork ReduceWholeStream(const ReduceSetting& setting, const Catalog& catalo
   Counters counters;
   {
     Spool input(reducer.partitions(), setting.scratch);
-    keys = FeedEverything(setting, catalog, delta.after, limits, reducer, input);
-    counters = RunPartitions(setting, limits.threads, reducer, input, output);
+    const auto feed = [&](const std::function<void()>& after_key) {
+      keys = FeedEverything(setting, catalog, delta.after, limits, reducer, input, after_key);
+    };
+    // A lone script can work while the merge goes on.
+    const StreamReducer::Lines as_merged = [&](const StreamReducer::LineSink& write) {
+      feed([&] { input.Drain(write); });
+      input.ForEachPiece(0, write);
+    };
+    const bool is_lone = reducer.partitions() == 1;
+    if (!is_lone) feed([] {});
+    const auto lines_of = [&](size_t partition) {
+      return is_lone ? as_merged : StreamReducer::LinesOf(input, partition);
+    };
+    counters = RunPartitions(setting, limits.threads, reducer, lines_of, output);
   }
   ReduceWork work = StoreByKey(setting, limits, output, reducer.partitions());
   work.keys_reduced = keys;

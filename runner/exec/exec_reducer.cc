@@ -70,12 +70,16 @@ class ExecReducer final : public StreamReducer {
     }
   }
 
-  Counters Run(const Spool& input, size_t partition, const std::function<void()>& check_stop,
+  Counters Run(const Lines& input, size_t partition, const std::function<void()>& check_stop,
                const LineSink& sink) override {
-    if (input.empty(partition)) return {};
-    Task task(script_, TaskVariables(/*is_map=*/false, partition), sink, check_stop);
-    input.ForEachPiece(partition, [&](std::string_view lines) { task.Write(lines); });
-    return task.Finish();
+    // Without lines, the script is not started.
+    std::optional<Task> task;
+    input([&](std::string_view lines) {
+      if (!task)
+        task.emplace(script_, TaskVariables(/*is_map=*/false, partition), sink, check_stop);
+      task->Write(lines);
+    });
+    return task ? task->Finish() : Counters();
   }
 
   std::pair<std::string_view, std::string_view> Split(std::string_view line) const override {

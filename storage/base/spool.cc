@@ -32,6 +32,13 @@ std::string_view Spool::Piece(size_t lane, size_t index, Buffer& scratch) const 
   return index == stored.size() ? lanes_[lane].last.view() : std::string_view();
 }
 
+void Spool::Drain(const std::function<void(std::string_view)>& visit) {
+  Buffer scratch;
+  for (const SpillBuffer::Piece piece : lanes_.front().stored) visit(bytes_.Read(piece, scratch));
+  lanes_.front().stored.clear();
+  bytes_.Clear();
+}
+
 void Spool::ForEachPiece(size_t lane, const std::function<void(std::string_view)>& visit) const {
   Buffer scratch;
   for (size_t index = 0;; ++index) {

@@ -28,6 +28,9 @@ class Spool {
   bool empty(size_t lane) const { return lanes_[lane].last.empty() && lanes_[lane].stored.empty(); }
   // Once all writing is done. Pieces are padded.
   void ForEachPiece(size_t lane, const std::function<void(std::string_view)>& visit) const;
+  // For a spool of one lane that is read as it is written: hands over the full pieces, and drops
+  // them.
+  void Drain(const std::function<void(std::string_view)>& visit);
   // Piece `index` of a lane, or nothing after the last. It may be in `scratch`.
   std::string_view Piece(size_t lane, size_t index, Buffer& scratch) const;
 
