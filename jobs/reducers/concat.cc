@@ -2,6 +2,7 @@
 
 #include "jobs/built_ins.h"
 #include "jobs/reducers/common.h"
+#include "storage/base/append.h"
 
 namespace refold {
 namespace {
@@ -32,10 +33,6 @@ class LongCell {
   Buffer text_;
   bool begun_ = false;
 };
-
-void AppendPadded(Buffer& out, std::string_view padded) {
-  out.SetEnd(CopyPadded(out.Reserve(padded.size()), padded));
-}
 
 class Concat : public BuiltInReducer {
  public:

@@ -6,6 +6,7 @@
 #include "runner/exec/exec.h"
 #include "runner/exec/key_fields.h"
 #include "runner/exec/task.h"
+#include "storage/base/append.h"
 
 namespace refold {
 namespace {
@@ -88,14 +89,9 @@ class ExecReducer final : public StreamReducer {
   }
 
  private:
-  // A line break in a field would make two lines of one, and a tab two fields.
   void AppendField(Buffer& out, std::string_view text) const {
     if (keeps_tabs_) return out.Append(text);
-    for (const char c : text) {
-      const size_t special = c > '\r' ? std::string_view::npos : std::string_view("\t\n\r").find(c);
-      if (special != std::string_view::npos) out.Append('\\');
-      out.Append(special != std::string_view::npos ? "tnr"[special] : c);
-    }
+    AppendTsvEscaped(out, text);
   }
 
   size_t PartitionOf(std::string_view key) const {

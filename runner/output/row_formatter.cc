@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/output/json.h"
+#include "storage/base/append.h"
 #include "storage/base/print_whole.h"
 
 namespace refold {
@@ -14,10 +15,6 @@ constexpr size_t kDrainBytes = size_t{1} << 20;
 // A csv cell this long is quoted whatever it holds, so that it need not be seen whole.
 constexpr size_t kAlwaysQuotedBytes = size_t{1} << 20;
 constexpr std::string_view kPositionName = "position";
-
-void AppendPadded(Buffer& out, std::string_view text) {
-  out.SetEnd(CopyPadded(out.Reserve(text.size()), text));
-}
 
 bool IsFormula(std::string_view text) {
   Decimal number;
@@ -72,11 +69,7 @@ void RowFormatter::WriteHeader() {
 inline void RowFormatter::WriteTsvText(std::string_view text) {
   if (!HasByteBelow(text, '\r' + 1) || cell_ - 1 < verbatim_cells_) [[likely]]
     return AppendPadded(text_, text);
-  for (const char c : text) {
-    const size_t special = std::string_view("\t\n\r").find(c);
-    if (special != std::string_view::npos) text_.Append('\\');
-    text_.Append(special != std::string_view::npos ? "tnr"[special] : c);
-  }
+  AppendTsvEscaped(text_, text);
 }
 
 void RowFormatter::WriteCsvText(std::string_view text, bool more) {

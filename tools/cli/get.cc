@@ -1,5 +1,6 @@
 #include "runner/output/export.h"
 #include "runner/spec/output_spec.h"
+#include "tools/cli/format_flags.h"
 #include "tools/cli/job_flags.h"
 
 namespace refold {
@@ -12,19 +13,16 @@ class GetCommand final : public Command {
     flags.Argument("SPEC", spec_, "The job's YAML file");
     flags.Argument("KEY", key_,
                    "One argument per key part; fewer give all keys that start so. \"\" is null");
-    flags.Option("--format", "FORMAT", shape_.format, "tsv (default), csv or jsonl");
-    flags.Switch("--json", json_, "The same as --format jsonl");
+    format_.Declare(flags);
     job_flags_.Declare(flags);
   }
 
   int Run() override {
-    if (json_) shape_.format = "jsonl";
-    shape_.file = job_flags_.overrides.output;
     const std::shared_ptr<const View> view = job_flags_.OpenView(spec_);
     bool found = false;
     job_flags_.WithOutput(view->job(), [&](const TextSink& sink) {
-      found =
-          ExportKeys(*view, QueryOutput(view->job(), shape_), KeysNamed(view->job(), key_), sink);
+      found = ExportKeys(*view, QueryOutput(view->job(), format_.Shape(job_flags_)),
+                         KeysNamed(view->job(), key_), sink);
     });
     return found ? 0 : job_flags_.KeyNotFound(key_);
   }
@@ -32,8 +30,7 @@ class GetCommand final : public Command {
  private:
   std::string spec_;
   std::vector<std::string> key_;
-  QueryShape shape_;
-  bool json_ = false;
+  FormatFlags format_;
   JobFlags job_flags_;
 };
 

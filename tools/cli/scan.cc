@@ -1,5 +1,6 @@
 #include "runner/output/export.h"
 #include "runner/spec/output_spec.h"
+#include "tools/cli/format_flags.h"
 #include "tools/cli/job_flags.h"
 #include "tools/cli/range_flags.h"
 
@@ -16,20 +17,17 @@ class ScanCommand final : public Command {
     flags.Number("--limit", shape_.limit, "At most this many rows");
     flags.Repeatable("--sort-by", "COLUMN", shape_.sort_by,
                      "Sort by a column; -COLUMN is descending");
-    flags.Option("--format", "FORMAT", shape_.format, "tsv (default), csv or jsonl");
-    flags.Switch("--json", json_, "The same as --format jsonl");
+    format_.Declare(flags);
     job_flags_.Declare(flags);
   }
 
   int Run() override {
-    if (json_) shape_.format = "jsonl";
-    shape_.file = job_flags_.overrides.output;
     const std::shared_ptr<const View> view = job_flags_.OpenView(spec_);
     const Job& job = view->job();
     Monitor monitor;
     job_flags_.WithOutput(job, [&](const TextSink& sink) {
-      Export(*view, QueryOutput(job, shape_), range_.Range(job), job_flags_.limits(), monitor,
-             sink);
+      Export(*view, QueryOutput(job, format_.Shape(job_flags_, shape_)), range_.Range(job),
+             job_flags_.limits(), monitor, sink);
     });
     return 0;
   }
@@ -38,7 +36,7 @@ class ScanCommand final : public Command {
   std::string spec_;
   RangeFlags range_;
   QueryShape shape_;
-  bool json_ = false;
+  FormatFlags format_;
   JobFlags job_flags_;
 };
 
