@@ -5,7 +5,8 @@
 #include "refold/error.h"
 #include "storage/base/least_first.h"
 #include "storage/database_internals.h"
-#include "storage/page.h"
+#include "storage/page_builder.h"
+#include "storage/page_cursor.h"
 
 namespace refold {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <rocksdb/merge_operator.h>
 
+#include "storage/page_cursor.h"
+
 namespace refold {
 namespace {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "storage/page.h"
+#include "storage/page_builder.h"
 
 namespace rocksdb {
 class MergeOperator;

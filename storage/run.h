@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "storage/base/spill_buffer.h"
-#include "storage/page.h"
+#include "storage/page_builder.h"
 
 namespace refold {
 

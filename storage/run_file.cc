@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "storage/base/archive.h"
+#include "storage/page_cursor.h"
 #include "storage/shard.h"
 
 namespace refold {

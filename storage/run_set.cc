@@ -1,7 +1,6 @@
 #include "storage/run_set.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "storage/base/parallel.h"
 #include "storage/merger.h"
@@ -37,9 +36,8 @@ Load LoadOf(const std::vector<WeightedRun>& runs) {
 // Takes groups of the smallest runs out of `runs`, no more than needed for the rest to fit.
 std::vector<std::vector<WeightedRun>> TakeGroups(std::vector<WeightedRun>& runs,
                                                  const MergeLimits& limits) {
-  // Runs of about one size keep their order, in which they are stored and are quickest to read.
   std::ranges::stable_sort(runs, std::greater(),
-                           [](const WeightedRun& run) { return std::bit_width(run.size.bytes); });
+                           [](const WeightedRun& run) { return run.size.bytes; });
   std::vector<std::vector<WeightedRun>> groups;
   for (Load left = LoadOf(runs); !left.Fits(limits) && runs.size() >= 2;) {
     std::vector<WeightedRun>& group = groups.emplace_back();
@@ -62,16 +60,15 @@ WeightedRun MergeIntoScratch(std::vector<WeightedRun> group, const MergeLimits& 
   return BuildScratchRun(
       {limits.scratch.folder, limits.page_bytes}, limits.page_bytes, [&](PageBuilder& out) {
         for (Merger merger(set, "", kEndBound); merger.NextBatch(); limits.check_stop()) {
-          while (merger.NextKey()) {
-            for (const Entry& entry : merger.entries()) out.Add(entry);
-          }
+          out.Add(merger.entries());
         }
       });
 }
 
 }  // namespace
 
-void Condense(std::vector<WeightedRun>& runs, const MergeLimits& limits) {
+RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits)
+    : swollen_bytes_(8 * limits.batch_bytes) {
   while (!LoadOf(runs).Fits(limits)) {
     std::vector<std::vector<WeightedRun>> groups = TakeGroups(runs, limits);
     const size_t kept = runs.size();
@@ -79,10 +76,7 @@ void Condense(std::vector<WeightedRun>& runs, const MergeLimits& limits) {
     ParallelFor(limits.threads, groups.size(),
                 [&](size_t i) { runs[kept + i] = MergeIntoScratch(std::move(groups[i]), limits); });
   }
-}
 
-RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits) {
-  Condense(runs, limits);
   std::vector<const PageInfo*> pages;
   for (const WeightedRun& run : runs) {
     members_.push_back({run.open(), run.weight});

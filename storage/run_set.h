@@ -20,9 +20,6 @@ struct MergeLimits {
   std::function<void()> check_stop = [] {};  // throws to give up
 };
 
-// Merges the small ones into scratch space, until the rest can be merged in one pass.
-void Condense(std::vector<WeightedRun>& runs, const MergeLimits& limits);
-
 // Runs that are open to be merged in one pass, and where to cut that pass into batches.
 class RunSet {
  public:
@@ -31,16 +28,19 @@ class RunSet {
     int64_t weight;
   };
 
-  // Condenses them first.
+  // If there are too many for the limits, the small ones are merged first, into scratch space.
   RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits);
 
   std::span<const Member> members() const { return members_; }
   // Ascending.
   std::span<const PageInfo* const> batch_ends() const { return batch_ends_; }
+  // A page that takes more than this to decode is decoded in parts.
+  size_t swollen_bytes() const { return swollen_bytes_; }
   // Ascending bounds, each between two keys, that cut the work into about `parts` equal ranges.
   std::vector<std::string> Splitters(size_t parts) const;
 
  private:
+  size_t swollen_bytes_;
   std::vector<Member> members_;
   std::vector<const PageInfo*> batch_ends_;
 };

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "storage/database.h"
-#include "storage/page.h"
+#include "storage/page_builder.h"
+#include "storage/page_cursor.h"
 #include "storage/transaction.h"
 
 namespace refold {
@@ -50,6 +51,9 @@ class ShuffleEditor {
     if (!rewriting_) return AddToPatch(entry);
     if (entry.count != 0) pages_.Add(entry);
   }
+  // Whether nothing more is stored in the range. All further entries can then be appended.
+  bool is_past_stored() const { return open_to_end_; }
+  void Append(std::span<const Entry* const> entries) { pages_.Add(entries); }
   void Finish();
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,10 +31,9 @@ class Field {
   }
   bool AddToKey(const Record& record, Emitter& out, Key& key);
 
-  // The field, if it is text that would go into a key as it stands.
-  const Value* PlainText(const Record& record) const {
-    const Value& field = record[ids_.front()];
-    return steps_ == nullptr && !as_number_ && field.kind == Value::Kind::kText ? &field : nullptr;
+  // Of the record's field, if Read takes that as it stands.
+  std::optional<FieldId> plain_id() const {
+    return steps_ == nullptr && !as_number_ ? std::optional(ids_.front()) : std::nullopt;
   }
 
   // Rejects the record, naming this field.

@@ -20,6 +20,7 @@ class RecordFilter {
   // An absent `where` keeps every record.
   RecordFilter(const Options& where, FieldList& fields);
 
+  bool keeps_all() const { return !condition_; }
   // Rejects a record whose fate hangs on comparing, say, "n/a" with a number.
   bool Keeps(const Record& record, Emitter& out) { return !condition_ || Test(record, out); }
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "jobs/batch_mapper.h"
 #include "jobs/built_ins.h"
 #include "jobs/fields/field.h"
 #include "jobs/fields/filter.h"
@@ -27,7 +30,7 @@ std::vector<FieldInfo> Describe(const std::vector<Field>& fields, const std::str
   return infos;
 }
 
-class Fields : public Mapper {
+class Fields : public BatchMapper {
  public:
   Fields(const Options& options, const MapperContext& context)
       : key_fields_(BindAll(options.Required("key"), context.fields)),
@@ -43,19 +46,71 @@ class Fields : public Mapper {
 
   void Map(const Record& record, Emitter& out) override {
     if (!filter_.Keeps(record, out)) return;
-    const Value* const plain_key =
-        key_fields_.size() == 1 ? key_fields_[0].PlainText(record) : nullptr;
     key_.Clear();
-    for (size_t i = 0; plain_key == nullptr && i < key_fields_.size(); ++i) {
-      if (!key_fields_[i].AddToKey(record, out, key_)) return;
-    }
+    if (!AddToKey(record, out)) return;
     for (size_t i = 0; i < values_.size(); ++i) {
       if (!value_fields_[i].Read(record, out, values_[i])) return;
     }
-    plain_key != nullptr ? out.Emit(plain_key->text, values_) : out.Emit(key_, values_);
+    out.Emit(key_, values_);
+  }
+
+  size_t MapBatch(std::span<const Record> records, Emitter& rejections, EmitBatch& out) override {
+    TakeOnePerRecord(records, out);
+    if (!filter_.keeps_all()) {
+      std::erase_if(out.records,
+                    [&](const Record* record) { return !filter_.Keeps(*record, rejections); });
+    }
+    out.keys.resize(out.records.size());
+    if (!TakePlainKeys(out)) EncodeKeys(rejections, out);
+    out.values.resize(out.records.size() * value_fields_.size());
+    for (size_t i = 0; i < value_fields_.size(); ++i) TakeValues(i, rejections, out);
+    return records.size();
   }
 
  private:
+  bool AddToKey(const Record& record, Emitter& out) {
+    return std::ranges::all_of(key_fields_,
+                               [&](Field& field) { return field.AddToKey(record, out, key_); });
+  }
+
+  // False unless each key is the text of one field.
+  bool TakePlainKeys(EmitBatch& out) const {
+    const std::optional<FieldId> id = key_fields_[0].plain_id();
+    if (key_fields_.size() > 1 || !id) return false;
+    std::string_view* key = out.keys.data();
+    for (const Record* record : out.records) {
+      const Value& field = (*record)[*id];
+      if (field.kind != Value::Kind::kText) return false;
+      *key++ = field.text;
+    }
+    out.keys_encoded = false;
+    return true;
+  }
+
+  void EncodeKeys(Emitter& rejections, EmitBatch& out) {
+    key_.Clear();
+    for (size_t i = 0; i < out.keys.size(); ++i) {
+      const size_t start = key_.encoded().size();
+      AddToKey(*out.records[i], rejections);
+      out.keys[i] = key_.encoded().substr(start);
+    }
+    PlaceKeys(key_.encoded().data(), out);
+  }
+
+  void TakeValues(size_t position, Emitter& rejections, EmitBatch& out) {
+    Field& field = value_fields_[position];
+    const std::optional<FieldId> id = field.plain_id();
+    const size_t width = value_fields_.size();
+    for (size_t i = 0; i < out.records.size(); ++i) {
+      Value& value = out.values[i * width + position];
+      if (id) {
+        value = (*out.records[i])[*id];
+      } else if (field.Read(*out.records[i], rejections, value)) {
+        value.text = out.text.Copy(value.text);
+      }
+    }
+  }
+
   std::vector<Field> key_fields_;
   std::vector<Field> value_fields_;
   RecordFilter filter_;

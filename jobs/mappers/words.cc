@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "jobs/batch_mapper.h"
 #include "jobs/built_ins.h"
 #include "jobs/fields/field.h"
 #include "refold/error.h"
@@ -83,7 +84,7 @@ void SplitAtSpaces(std::string_view text, const Visit& visit) {
   }
 }
 
-class Words : public Mapper {
+class Words : public BatchMapper {
  public:
   Words(const Options& options, const MapperContext& context) {
     if (options["split"].Choice({"whitespace", "unicode"}) == 1) unicode_.emplace();
@@ -99,17 +100,40 @@ class Words : public Mapper {
 
   void Map(const Record& record, Emitter& out) override {
     Value value;
-    if (!value_) {
-      Split(record.text, [&](std::string_view word) { out.Emit(word); });
-    } else if (value_->Read(record, out, value)) {
-      Split(record.text, [&](std::string_view word) { out.Emit(word, std::span(&value, 1)); });
+    if (value_ && !value_->Read(record, out, value)) return;
+    Split(lowercaser_ ? lowercaser_->Lower(record.text) : record.text,
+          [&](std::string_view word) { out.Emit(word, std::span(&value, value_ ? 1 : 0)); });
+  }
+
+  size_t MapBatch(std::span<const Record> records, Emitter& rejections, EmitBatch& out) override {
+    out.keys.clear();
+    out.keys_encoded = false;
+    out.records.clear();
+    out.values.clear();
+    size_t taken = 0;
+    for (; taken < records.size() && out.keys.size() < kWordsPerBatch; ++taken) {
+      const Record& record = records[taken];
+      Value value;
+      if (record.text.size() > kLongLineBytes ||
+          (value_ && !value_->Read(record, rejections, value)))
+        break;
+      Split(lowercaser_ ? out.text.Copy(lowercaser_->Lower(record.text)) : record.text,
+            [&](std::string_view word) {
+              out.keys.emplace_back(word.data(), word.size());
+              out.records.push_back(&record);
+            });
+      if (value_) out.values.resize(out.keys.size(), {out.text.Copy(value.text), value.kind});
     }
+    return taken;
   }
 
  private:
+  static constexpr size_t kWordsPerBatch = 256;
+  // Its words would take too much memory in a batch.
+  static constexpr size_t kLongLineBytes = size_t{32} << 10;
+
   template <typename Visit>
   void Split(std::string_view text, const Visit& visit) {
-    if (lowercaser_) text = lowercaser_->Lower(text);
     if (unicode_) {
       unicode_->Split(text, visit);
     } else {

@@ -28,10 +28,15 @@ inline Value ExtremeOf(const Group& group, size_t column, Column::Keeps which, B
   return ValueAt(group, column, which == Column::Keeps::kLeast ? 1 : group[column].count, scratch);
 }
 
-// A reducer whose traits are fixed when it is made.
+// A reducer whose traits are fixed when it is made. Unless it stores its rows, every key has some.
 class BuiltInReducer : public Reducer {
  public:
-  ReducerTraits Traits() const final { return traits_; }
+  ReducerTraits Traits() const final {
+    ReducerTraits traits = traits_;
+    traits.every_key_has_rows = true;
+    return traits;
+  }
+  bool HasRows(const Group& /*group*/) const final { return true; }
 
  protected:
   ReducerTraits traits_;

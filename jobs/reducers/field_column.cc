@@ -32,6 +32,11 @@ class FieldReader : public ColumnReader {
     return reading_ == FieldReading::kText ? Value::Text(value.text) : value;
   }
 
+  std::optional<FieldId> PlainField() const override {
+    const bool plain = field_ && filter_.keeps_all() && reading_ == FieldReading::kAsItIs;
+    return plain ? field_->plain_id() : std::nullopt;
+  }
+
  private:
   // Other text is refused: a stray "n/a" among numbers must not become their maximum.
   Value NumberOrTime(const Record& record, const Value& value, Emitter& rejections) {

@@ -15,7 +15,7 @@ constexpr JoinColumn::Source kLeft = JoinColumn::kLeft;
 constexpr JoinColumn::Source kRight = JoinColumn::kRight;
 constexpr JoinColumn::Source kKey = JoinColumn::kKey;
 
-class Join : public BuiltInReducer {
+class Join : public Reducer {
  public:
   Join(const Options& options, const ReducerContext& context) {
     const std::span<const InputInfo> inputs = context.inputs;
@@ -39,6 +39,8 @@ class Join : public BuiltInReducer {
     cells_[kKey].resize(inputs[kLeft].mapper.key.size());
     traits_.store_rows = false;
   }
+
+  ReducerTraits Traits() const override { return traits_; }
 
   bool HasRows(const Group& group) const override {
     return Matches(group) || WritesUnmatched(group, kLeft) || WritesUnmatched(group, kRight);
@@ -126,6 +128,7 @@ class Join : public BuiltInReducer {
     out.EndRow();
   }
 
+  ReducerTraits traits_;
   std::array<bool, 2> keeps_unmatched_{};
   std::vector<JoinColumn> columns_;
   std::array<std::vector<Value>, 3> cells_;  // of the row being written, by source

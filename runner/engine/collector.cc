@@ -5,95 +5,119 @@
 #include "refold/error.h"
 
 namespace refold {
+namespace {
 
-Collector::Collector(const std::vector<Column>& columns) : definitions_(columns) {
+Collector::Store StoreFor(const Column& column, uint8_t number) {
+  if (column.kind == Column::Kind::kList) return ListStore(column, number);
+  if (column.kind == Column::Kind::kTotal) {
+    if (column.takes == Column::Takes::kNumber) return SumStore(number);
+    return CountStore(column, number);
+  }
+  if (column.keeps == Column::Keeps::kAll) return BagStore(column, number);
+  return ExtremeStore(column, number);
+}
+
+}  // namespace
+
+Collector::Collector(const std::vector<Column>& columns) : columns_(columns) {
   if (columns.empty() || columns.size() > kMaxColumns) {
     throw Error("a reducer needs 1 to " + std::to_string(kMaxColumns) + " columns",
                 Error::Kind::kUsage);
   }
-  columns_.reserve(columns.size());
+  stores_.reserve(columns.size());
   for (const Column& column : columns) {
-    columns_.emplace_back(column, static_cast<uint8_t>(columns_.size()));
+    const Store& store =
+        stores_.emplace_back(StoreFor(column, static_cast<uint8_t>(stores_.size())));
+    needs_id_per_key_ = needs_id_per_key_ || std::holds_alternative<SumStore>(store) ||
+                        std::holds_alternative<ExtremeStore>(store);
   }
 }
 
-bool Collector::CountsEveryEmit(size_t column) const {
-  const Column& definition = definitions_[column];
-  return definition.takes == Column::Takes::kNothing && !definition.reader &&
-         definition.only_input.value_or(input_) == input_;
-}
-
 void Collector::Reset(size_t input, size_t text_bytes) {
-  input_ = input;
   emits_ = 0;
-  const bool combine =
-      keys_repeat_ || !std::ranges::all_of(columns_, &ColumnStore::works_uncombined);
+  const bool combine = keys_repeat_ || needs_id_per_key_;
   keys_.Reset(combine, std::min(distinct_keys_, text_bytes / 8));
   staged_columns_.clear();
   for (size_t i = 0; i < columns_.size(); ++i) {
-    columns_[i].Clear();
-    if (definitions_[i].only_input.value_or(input) == input && !CountsEveryEmit(i)) {
-      staged_columns_.push_back(i);
-    }
+    const Column& column = columns_[i];
+    const bool takes_input = column.only_input.value_or(input) == input;
+    const bool every_emit =
+        takes_input && column.takes == Column::Takes::kNothing && !column.reader;
+    if (takes_input && !every_emit) staged_columns_.push_back(i);
+    std::visit(
+        [&]<typename Kind>(Kind& store) {
+          if constexpr (std::is_same_v<Kind, CountStore>) {
+            store.Reset(every_emit, !combine);
+          } else {
+            store.Reset();
+          }
+        },
+        stores_[i]);
   }
 }
 
 void Collector::KeepStaged(size_t emits) {
   keys_.KeepStaged(emits);
-  for (ColumnStore& column : columns_) column.KeepStaged(static_cast<uint32_t>(emits));
+  for (Store& any : stores_) std::visit([&](auto& store) { store.KeepStaged(emits); }, any);
 }
 
 void Collector::File() {
   const std::span<const uint32_t> ids = keys_.Resolve();
   emits_ += ids.size();
-  using Counting = ColumnStore::Counting;
-  const Counting every_emit = keys_.combines() ? Counting::kEmits : Counting::kIds;
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    columns_[i].File(ids, keys_.size(), CountsEveryEmit(i) ? every_emit : Counting::kStaged);
-  }
+  for (Store& any : stores_) std::visit([&](auto& store) { store.File(ids, keys_.size()); }, any);
 }
 
 size_t Collector::memory_bytes() const {
   constexpr size_t kSortingBytesPerKey = 32;
   size_t bytes = keys_.memory_bytes() + keys_.size() * kSortingBytesPerKey;
-  for (const ColumnStore& column : columns_) bytes += column.memory_bytes();
+  for (const Store& any : stores_) {
+    bytes += std::visit([](const auto& store) { return store.memory_bytes(); }, any);
+  }
   return bytes;
 }
 
-void Collector::Write(const ColumnStore::Output& out) {
+// Returns the number of distinct keys.
+template <typename WriteKey>
+[[gnu::flatten]] size_t Collector::WriteKeys(std::span<const KeySorter::Place> ids,
+                                             PageBuilder& pages, WriteKey write) {
+  SortedKey key;
+  const std::string_view* const views = views_.data();
+  pages.AddAll([&](PageBuilder::Appender& out) {
+    for (; key.begin < ids.size(); key.begin = key.end, ++key.rank) {
+      // Sorted order jumps about in memory.
+      if (key.begin + 2 * kPrefetchAhead < ids.size()) {
+        __builtin_prefetch(&views[ids[key.begin + 2 * kPrefetchAhead].index]);
+        PrefetchPadded(views[ids[key.begin + kPrefetchAhead].index]);
+      }
+      key.text = views[ids[key.begin].index];
+      key.end = EndOfEqual(ids, key.begin);
+      write(key, out);
+    }
+  });
+  return key.rank;
+}
+
+void Collector::Write(PageBuilder& pages, const ListPlace& lists) {
   views_.resize(keys_.size());
   for (size_t id = 0; id < views_.size(); ++id) views_[id] = keys_.key(id);
-  const std::span<const KeySorter::Place> places = sorter_.Sort(views_);
+  const KeyOrder order{sorter_.Sort(views_), !keys_.combines(), lists};
+  for (Store& any : stores_) std::visit([&](auto& store) { store.Arrange(order); }, any);
 
-  if (std::ranges::any_of(columns_, &ColumnStore::has_items)) {
-    rank_of_.resize(places.size());
-    uint32_t ranks = 0;
-    for (const KeySorter::Place place : places) {
-      ranks += 1U - place.repeats;
-      rank_of_[place.index] = ranks - 1;
-    }
-    for (ColumnStore& column : columns_) column.Arrange(rank_of_, ranks);
-  }
-
-  size_t rank = 0;
-  for (size_t start = 0, end = 0; start < places.size(); start = end, ++rank) {
-    for (++end; end < places.size() && places[end].repeats != 0;) ++end;
-    // Sorted order jumps about in memory.
-    constexpr size_t kAhead = ColumnStore::kPrefetchAhead;
-    if (start + 2 * kAhead < places.size()) {
-      __builtin_prefetch(&views_[places[start + 2 * kAhead].index]);
-      PrefetchPadded(views_[places[start + kAhead].index]);
-      for (const ColumnStore& column : columns_) column.Prefetch(places[start + kAhead].index);
-    }
-    for (ColumnStore& column : columns_) {
-      column.Write(views_[places[start].index], places.subspan(start, end - start), rank, out);
-    }
-  }
+  const auto write_one_column = [&](auto& store) {
+    return WriteKeys(order.ids, pages, [&store](const SortedKey& key, PageBuilder::Appender& out) {
+      store.Write(key, out);
+    });
+  };
+  const auto write_each = [this](const SortedKey& key, PageBuilder::Appender& out) {
+    for (Store& any : stores_) std::visit([&](auto& store) { store.Write(key, out); }, any);
+  };
+  const size_t distinct = stores_.size() == 1 ? std::visit(write_one_column, stores_[0])
+                                              : WriteKeys(order.ids, pages, write_each);
 
   constexpr uint64_t kTellingEmits = 10'000;
   if (emits_ >= kTellingEmits) {
-    keys_repeat_ = 3 * rank < 2 * emits_;
-    distinct_keys_ = rank;
+    keys_repeat_ = 3 * distinct < 2 * emits_;
+    distinct_keys_ = distinct;
   }
 }
 

@@ -51,10 +51,17 @@ class KeyReducer final : private ReduceCounters {
   void Reduce(const GroupBuffer& before, const GroupBuffer& after) {
     if (reads_after()) return Compare(before, after);
     // Rows that are not stored need not be made until they are read.
+    if (reducer_->HasRows(after)) return CountNewKeys(1);
     ++work_.keys_reduced;
-    if (!reducer_->HasRows(after)) return;
-    ++work_.keys_changed;
-    ++work_.keys_gained;
+  }
+  // Whether this can stand in for Reduce.
+  bool only_counts_keys() const {
+    return !reads_after() && setting_.job.reducer.every_key_has_rows;
+  }
+  void CountNewKeys(uint64_t keys) {
+    work_.keys_reduced += keys;
+    work_.keys_changed += keys;
+    work_.keys_gained += static_cast<int64_t>(keys);
   }
   // In place of Reduce, where rows are stored: what is written between these replaces the key's.
   RowWriter& BeginRows(std::string_view key);

@@ -17,29 +17,13 @@ class KeyTable {
   // Without `combine`, each staged key gets a new id: cheaper where few keys repeat.
   void Reset(bool combine, size_t expected_keys);
 
-  // These two take padded text.
-  void StageEncoded(std::string_view key) {
-    EndKey(CopyPadded(bytes_.Reserve(key.size() + kBlock), key));
-  }
-  void StageText(std::string_view text) {
-    if (HasByteBelow(text, 2)) [[unlikely]] {
-      return StageEscaped(text);
-    }
-    if (text.size() + 2 < kBlock) {
-      StoreBlock(bytes_.Reserve(kBlock),
-                 Prepend(kTextTag, LoadBlock(text.data()) & FirstBytes(text.size())));
-      return AddStaged(text.size() + 2);
-    }
-    char* const out = bytes_.Reserve(text.size() + 2 + kBlock);
-    *out = kTextTag;
-    char* const end = CopyPadded(out + 1, text);
-    *end = 0;
-    EndKey(end + 1);
-  }
+  // Takes padded keys, which are encoded or else are each one text part. If one is past the limit,
+  // it stages none and returns false.
+  bool Stage(std::span<const std::string_view> keys, bool encoded);
 
-  size_t staged() const { return staged_.size(); }
+  size_t staged() const { return staged_count_; }
   std::string_view staged_key(size_t index) const { return View(staged_[index]); }
-  void KeepStaged(size_t count) { staged_.resize(count); }
+  void KeepStaged(size_t count) { staged_count_ = count; }
 
   // The id of each staged key. They are no longer staged.
   std::span<const uint32_t> Resolve();
@@ -63,16 +47,10 @@ class KeyTable {
 
   static size_t StoredSize(size_t size) { return (size / kBlock + 1) * kBlock; }
   std::string_view View(Ref ref) const { return {bytes_.data() + ref.offset, ref.size}; }
-  void EndKey(char* end) {
-    std::memset(end, 0, kBlock);
-    AddStaged(static_cast<size_t>(end - bytes_.data()) - bytes_.size());
-  }
-  void AddStaged(size_t size) {
-    const size_t offset = bytes_.size();
-    staged_.emplace_back() = {static_cast<uint32_t>(offset), static_cast<uint32_t>(size)};
-    bytes_.Truncate(offset + StoredSize(size));
-  }
-  void StageEscaped(std::string_view text);
+  template <bool kEncoded>
+  bool StageAll(std::span<const std::string_view> keys);
+  size_t PutLong(std::string_view key, bool encoded, size_t offset, size_t room_after);
+  void FindShortKeys();
   uint64_t HashOf(Ref ref) const;
   uint32_t FindOrAdd(Ref ref, uint64_t hash);
   void Rehash(size_t slots);
@@ -81,9 +59,11 @@ class KeyTable {
   Buffer bytes_;  // the keys, then the staged ones
   size_t resolved_bytes_ = 0;
   std::vector<Ref> keys_;
-  std::vector<Ref> staged_;
+  std::vector<Ref> staged_;  // only grows
+  size_t staged_count_ = 0;
   std::vector<uint64_t> hashes_;
   std::vector<uint32_t> ids_;
+  std::vector<uint32_t> unresolved_;
   std::vector<uint64_t> slots_;
   Key escaped_;
 };

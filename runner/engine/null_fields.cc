@@ -52,10 +52,13 @@ void WarnOfInput(const InputSpec& spec, size_t input, const Counters& stored,
 
 }  // namespace
 
-void NullCounter::Accept(const Record& record) {
-  ++records_;
-  for (FieldId id = 0; id < nulls_.size(); ++id) nulls_[id] += record[id].is_null() ? 1 : 0;
-  next_.Accept(record);
+void NullCounter::Accept(std::span<const Record> records) {
+  records_ += std::ssize(records);
+  for (FieldId id = 0; id < nulls_.size(); ++id) {
+    nulls_[id] +=
+        std::ranges::count_if(records, [id](const Record& record) { return record[id].is_null(); });
+  }
+  next_.Accept(records);
 }
 
 void NullCounter::AddTo(Counters& counters, size_t input, size_t bytes) const {

@@ -16,7 +16,7 @@ class NullCounter final : public RecordSink {
   NullCounter(const FieldList& fields, RecordSink& next)
       : fields_(fields), next_(next), nulls_(fields.fields().size()) {}
 
-  void Accept(const Record& record) override;
+  void Accept(std::span<const Record> records) override;
   void Refuse(const Record& record, std::string_view reason, std::string_view counter) override {
     next_.Refuse(record, reason, counter);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,25 +14,24 @@ namespace refold {
 struct PlannedFile {
   FileName name;
   FileStat stat;
-  const PackedFile* same_path = nullptr;
+  const FileRow* same_path = nullptr;
   // What it used to be, perhaps under another name. Its contribution stays if this file is held.
-  const PackedFile* predecessor = nullptr;
+  const FileRow* predecessor = nullptr;
   std::string problem;  // if it could not even be listed
 
   // What it probably starts with; may be null.
-  const PackedFile* earlier() const { return predecessor != nullptr ? predecessor : same_path; }
+  const FileRow* earlier() const { return predecessor != nullptr ? predecessor : same_path; }
   // "new", "grew", "renamed from a.log"...
   std::string Reason() const;
 };
 
 struct Plan {
-  std::deque<PlannedFile> files;           // in input order
-  std::vector<const PackedFile*> removed;  // in input order
+  std::vector<PlannedFile> files;  // in input order
+  std::vector<const FileRow*> removed;
   // Missing from a listing that never settled, and for the first time. They stay as they are.
   std::set<FileName> missed;
   std::vector<InputMark> inputs;
   std::vector<std::string> notices;
-  uint64_t listed_bytes = 0;  // Limits::BytesForFiles of the files that were listed
 };
 
 // Compares the inputs with the catalog. `written`, if given, is the caller's word that only these

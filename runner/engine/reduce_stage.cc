@@ -27,21 +27,16 @@ class RangeUpdate {
         after_(setting.job.reducer.columns.size(), delta.after, setting.scratch,
                !reducer_.reads_after()) {}
 
-  void ApplyBatch(Merger& merger) {
-    for (bool first = true; merger.NextKey(); first = false) {
-      const std::string_view key = merger.entries()[0].key;
-      if (!first || key != key_) {
-        EndKey();
-        BeginKey(key);
-      }
-      for (const Entry& change : merger.entries()) Apply(change);
+  void ApplyBatch(std::span<const Entry* const> changes) {
+    if (changes.front()->key == key_) MoveKey(changes.front()->key);
+    for (; !changes.empty() && !editor_.is_past_stored(); changes = changes.subspan(1)) {
+      TurnTo(changes.front()->key);
+      Apply(*changes.front());
     }
+    if (!changes.empty()) Append(changes);
     // The last key may go on, and must outlast the batch.
     kept_key_ = Buffer(key_);
-    key_ = kept_key_.view();
-    editor_.set_key(key_);
-    before_.set_key(key_);
-    after_.set_key(key_);
+    MoveKey(kept_key_.view());
   }
 
   ReduceWork Finish() {
@@ -52,7 +47,37 @@ class RangeUpdate {
   }
 
  private:
-  void BeginKey(std::string_view key) {
+  // The same key, at another address.
+  void MoveKey(std::string_view key) {
+    key_ = key;
+    editor_.set_key(key);
+    before_.set_key(key);
+    after_.set_key(key);
+  }
+
+  // Entries beyond all that are stored, as those of a first run are.
+  void Append(std::span<const Entry* const> entries) {
+    uint64_t new_keys = 0;
+    const char* key = key_.data();
+    for (const Entry* entry : entries) {
+      if (entry->count <= 0) ThrowMissingEntry();
+      new_keys += std::exchange(key, entry->key.data()) != entry->key.data() ? 1 : 0;
+    }
+    editor_.Append(entries);
+    if (reducer_.only_counts_keys()) {
+      TurnTo(entries.back()->key);
+      reducer_.CountNewKeys(std::max<uint64_t>(new_keys, 1) - 1);
+      return;
+    }
+    for (const Entry* entry : entries) {
+      TurnTo(entry->key);
+      after_.Add(*entry);
+    }
+  }
+
+  void TurnTo(std::string_view key) {
+    if (key.data() == key_.data()) return;
+    EndKey();
     key_ = key;
     editor_.SeekKey(key);
     if (!before_.empty()) before_.Begin(key);
@@ -139,7 +164,7 @@ ReduceWork MergeAndReduce(const ReduceSetting& setting, std::vector<WeightedRun>
     for (Merger merger(run_set, range == 0 ? "" : ends[range - 1], ends[range]);
          merger.NextBatch();) {
       monitor.CheckStop();
-      update.ApplyBatch(merger);
+      update.ApplyBatch(merger.entries());
       monitor.done_bytes += bytes / (run_set.batch_ends().size() + ends.size());
     }
     work[range] = update.Finish();

@@ -16,8 +16,6 @@ constexpr size_t kEmitsFiledAtOnce = 256;
 constexpr size_t kMostStagedEmits = size_t{1} << 16;
 // Keeps the list chunks of a segment's runs apart.
 constexpr int kChunkBitsPerRun = 28;
-// The tag and the terminator of a text part.
-constexpr size_t kKeyFramingBytes = 2;
 
 struct Unusable : std::exception {
   explicit Unusable(BadRecord bad) : record(std::move(bad)) {}
@@ -28,7 +26,7 @@ class RecordCounter final : public RecordSink {
  public:
   explicit RecordCounter(uint64_t& records) : records_(records) {}
 
-  void Accept(const Record& /*record*/) override { ++records_; }
+  void Accept(std::span<const Record> records) override { records_ += records.size(); }
   void Refuse(const Record& record, std::string_view reason,
               std::string_view /*counter*/) override {
     throw Unusable({record.line, std::string(reason)});
@@ -37,11 +35,6 @@ class RecordCounter final : public RecordSink {
  private:
   uint64_t& records_;
 };
-
-bool StartsWithin(std::string_view part, std::string_view whole) {
-  return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data()) <
-         whole.size();
-}
 
 // `field "bytes": `, for a value that is a field of the record or a part of one.
 std::string NameFieldOf(const Value& value, const Record& record, const FieldList& fields) {
@@ -78,6 +71,7 @@ SegmentMapper::Input& SegmentMapper::Instance(size_t input) {
   if (!instance.format) {
     static_cast<MapperInstance&>(instance) = job_.inputs[input].new_mapper();
     instance.readers.resize(job_.reducer.columns.size());
+    instance.batch_mapper = dynamic_cast<BatchMapper*>(instance.mapper.get());
     instance.format = MakeFormat(job_.inputs[input].format, instance.fields);
   }
   return instance;
@@ -157,12 +151,79 @@ void SegmentMapper::CheckStop() const {
   if (monitor_ != nullptr) monitor_->CheckStop();
 }
 
-void SegmentMapper::Accept(const Record& record) {
+void SegmentMapper::Accept(std::span<const Record> records) {
+  while (!records.empty()) {
+    size_t taken = records.size();
+    bool staged = false;
+    if (input_->batch_mapper != nullptr && !observer_) {
+      batch_.text.Clear();
+      taken = input_->batch_mapper->MapBatch(records, *this, batch_);
+      staged = taken > 0 && !rejected_ && StageBatch() && !rejected_;
+      if (!staged) collector_.KeepStaged(staged_before_);
+      taken = std::exchange(rejected_, false) ? records.size() : std::max<size_t>(taken, 1);
+    }
+    if (staged) {
+      segment_->records += taken;
+      EndRecord();
+    } else {
+      for (const Record& record : records.first(taken)) MapRecord(record);
+    }
+    records = records.subspan(taken);
+  }
+}
+
+void SegmentMapper::MapRecord(const Record& record) {
   record_ = &record;
   record_line_ = record.line;
   ++segment_->records;
   input_->mapper->Map(record, *this);
   EndRecord();
+}
+
+// `values_of(i, stage)` passes on what the column takes of the batch's emit `i`.
+template <Padding kPadded, typename ValuesOf>
+[[gnu::flatten]] bool SegmentMapper::StageColumn(size_t column, size_t first_emit,
+                                                 ValuesOf values_of) {
+  const auto stage_all = [&](auto& store) {
+    const size_t emits = batch_.records.size();
+    const char mark = emits > 0 ? batch_.records.front()->decimal_mark : '.';
+    for (size_t i = 0; i < emits; ++i) {
+      const auto stage = [&](std::span<const Value> values) {
+        return store.template Stage<kPadded>(static_cast<uint32_t>(first_emit + i), values, mark);
+      };
+      if (!values_of(i, stage)) return false;
+    }
+    return true;
+  };
+  return std::visit(stage_all, collector_.store(column));
+}
+
+// False if a key or a value is bad.
+bool SegmentMapper::StageBatch() {
+  const size_t first = collector_.keys().staged();
+  if (!collector_.keys().Stage(batch_.keys, batch_.keys_encoded)) return false;
+  const Record* const* const records = batch_.records.data();
+  return std::ranges::all_of(collector_.staged_columns(), [&](size_t column) {
+    ColumnReader* const reader = input_->readers[column].get();
+    if (reader == nullptr) {
+      const size_t width = batch_.values.size() / std::max<size_t>(batch_.keys.size(), 1);
+      return StageColumn<Padding::kPadded>(
+          column, first, [width, values = batch_.values.data()](size_t i, auto stage) {
+            return stage({values + i * width, width});
+          });
+    }
+    if (const std::optional<FieldId> field = reader->PlainField()) {
+      return StageColumn<Padding::kPadded>(column, first,
+                                           [records, id = *field](size_t i, auto stage) {
+                                             const Value& value = (*records[i])[id];
+                                             return value.is_null() || stage({&value, 1});
+                                           });
+    }
+    return StageColumn<Padding::kUnknown>(column, first, [&](size_t i, auto stage) {
+      const Value value = reader->Read(*records[i], *this);
+      return value.is_null() || stage({&value, 1});
+    });
+  });
 }
 
 void SegmentMapper::Refuse(const Record& record, std::string_view reason,
@@ -213,31 +274,30 @@ void SegmentMapper::ShowObserver() {
 }
 
 void SegmentMapper::Emit(std::string_view key, std::span<const Value> values) {
-  if (key.size() > kMaxKeyBytes) [[unlikely]] {
-    return RejectKey(key.size());
-  }
   // Only the segment's own text is known to be padded.
-  if (!StartsWithin(key, text_)) {
+  if (!StartsWithin(key, text_) && key.size() <= kMaxKeyBytes) {
     padded_key_.Clear();
     padded_key_.Append(key);
     key = padded_key_.view();
   }
-  collector_.keys().StageText(key);
-  EndEmit(values);
+  EmitPadded(key, /*encoded=*/false, values);
 }
 
 void SegmentMapper::Emit(const Key& key, std::span<const Value> values) {
   if (key.encoded().empty()) [[unlikely]] {
     throw Error("the mapper emitted a key with no parts");
   }
-  if (key.encoded().size() > kMaxKeyBytes + kKeyFramingBytes) [[unlikely]] {
-    return RejectKey(key.encoded().size() - kKeyFramingBytes);
-  }
-  collector_.keys().StageEncoded(key.encoded());
-  EndEmit(values);
+  EmitPadded(key.encoded(), /*encoded=*/true, values);
 }
 
-inline void SegmentMapper::EndEmit(std::span<const Value> values) {
+inline void SegmentMapper::EmitPadded(std::string_view key, bool encoded,
+                                      std::span<const Value> values) {
+  if (!collector_.keys().Stage({&key, 1}, encoded)) [[unlikely]] {
+    return Reject(fmt::format("a key of {} is past the limit of {}; choose a shorter key",
+                              Counted(key.size() - (encoded ? kTextFramingBytes : 0), "byte"),
+                              FormatBytes(kMaxKeyBytes)),
+                  {});
+  }
   if (!collector_.staged_columns().empty()) StageValues(values);
   if (collector_.keys().staged() - staged_before_ < kMostStagedEmits) [[likely]] {
     return;
@@ -258,10 +318,12 @@ void SegmentMapper::StageValues(std::span<const Value> values) {
       read = reader->Read(*record_, *this);
       if (read.is_null()) continue;
     }
-    const Value* bad = collector_.column(column).Stage(
-        emit, reader != nullptr ? std::span(&read, 1) : values, *record_);
-    if (bad != nullptr) [[unlikely]] {
-      return Reject(WhyBad(*bad, *record_, job_.inputs[input_number_].format,
+    const std::span<const Value> taken = reader != nullptr ? std::span(&read, 1) : values;
+    const auto stage = [&](auto& store) {
+      return store.template Stage<Padding::kUnknown>(emit, taken, record_->decimal_mark);
+    };
+    if (!std::visit(stage, collector_.store(column))) [[unlikely]] {
+      return Reject(WhyBad(taken[0], *record_, job_.inputs[input_number_].format,
                            reader != nullptr ? &input_->fields : nullptr),
                     {});
     }
@@ -280,12 +342,6 @@ void SegmentMapper::Reject(std::string_view reason, std::string_view counter) {
   rejection_counter_ = counter;
 }
 
-void SegmentMapper::RejectKey(size_t size) {
-  Reject(fmt::format("a key of {} is past the limit of {}; choose a shorter key",
-                     Counted(size, "byte"), FormatBytes(kMaxKeyBytes)),
-         {});
-}
-
 void SegmentMapper::FileStaged() {
   collector_.File();
   if (collector_.memory_bytes() < limits_.collector_bytes) return;
@@ -297,8 +353,8 @@ void SegmentMapper::WriteRun() {
   if (collector_.empty()) return;
   try {
     (*runs_)([&](PageBuilder& pages) {
-      collector_.Write(
-          {pages, segment_->id, runs_written_ << kChunkBitsPerRun, limits_.list_chunk_bytes});
+      collector_.Write(pages,
+                       {segment_->id, runs_written_ << kChunkBitsPerRun, limits_.list_chunk_bytes});
     });
     ++runs_written_;
   } catch (...) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "jobs/batch_mapper.h"
 #include "runner/engine/collector.h"
 #include "runner/engine/limits.h"
 #include "runner/engine/monitor.h"
@@ -50,11 +51,12 @@ class SegmentMapper final : private Emitter, private RecordSink {
  private:
   struct Input : MapperInstance {
     std::unique_ptr<Format> format;
+    BatchMapper* batch_mapper = nullptr;  // if `mapper` is one
   };
 
   Input& Instance(size_t input);
 
-  void Accept(const Record& record) override;
+  void Accept(std::span<const Record> records) override;
   void Refuse(const Record& record, std::string_view reason, std::string_view counter) override;
   void Emit(std::string_view key) override { Emit(key, std::span<const Value>()); }
   void Emit(std::string_view key, std::span<const Value> values) override;
@@ -65,8 +67,11 @@ class SegmentMapper final : private Emitter, private RecordSink {
   void CheckStop() const override;
 
   void MapPiece(std::string_view text, std::string_view layout, const SourceFile& file);
-  void RejectKey(size_t size);
-  void EndEmit(std::span<const Value> values);
+  void MapRecord(const Record& record);
+  bool StageBatch();
+  template <Padding kPadded, typename ValuesOf>
+  bool StageColumn(size_t column, size_t first_emit, ValuesOf values_of);
+  void EmitPadded(std::string_view key, bool encoded, std::span<const Value> values);
   void StageValues(std::span<const Value> values);
   void EndRecord();
   uint64_t LineInSegment() const;
@@ -83,6 +88,7 @@ class SegmentMapper final : private Emitter, private RecordSink {
   Observer observer_;
   std::vector<std::string_view> observed_keys_;
   Buffer padded_key_;
+  EmitBatch batch_;
 
   // The segment in hand.
   size_t input_number_ = 0;

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "runner/engine/limits.h"
 #include "runner/input/listing.h"
 #include "runner/input/text_stream.h"
 #include "storage/catalog.h"
@@ -38,9 +37,7 @@ class Source {
 
 using Sources = std::vector<std::unique_ptr<Source>>;
 
-// One for each of the job's inputs. Their listings refuse more files than fit within `limits`.
-Sources OpenSources(const Job& job, const Limits& limits);
-// For those who only look, whatever memory the job's updates have.
+// One for each of the job's inputs.
 Sources OpenSources(const Job& job);
 
 // "path:line: cause", or "path: cause" for line 0.

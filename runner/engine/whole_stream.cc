@@ -39,14 +39,14 @@ uint64_t FeedEverything(const ReduceSetting& setting, const Catalog& catalog,
   };
   for (Merger merger(run_set, "", kEndBound); merger.NextBatch();) {
     setting.check_stop();
-    while (merger.NextKey()) {
-      if (merger.entries()[0].key != key.view()) {
+    for (const Entry* entry : merger.entries()) {
+      if (entry->key != key.view()) {
         end_key();
         key.Clear();
-        key.Append(merger.entries()[0].key);
+        key.Append(entry->key);
         group.Begin(key.view());
       }
-      for (const Entry& entry : merger.entries()) group.Add(entry);
+      group.Add(*entry);
     }
   }
   end_key();

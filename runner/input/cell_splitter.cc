@@ -3,15 +3,20 @@
 #include "storage/base/text.h"
 
 namespace refold {
-namespace {
 
-// With the line endings among them, a search never runs far past its row.
 ByteSet StopBytes(const Dialect& dialect) {
   const std::string first = dialect.delimiter.empty() ? " \t" : dialect.delimiter.substr(0, 1);
   return ByteSet(first + (dialect.quoting ? "\"\n\r" : "\n\r"));
 }
 
-}  // namespace
+std::string_view WithoutDoubledQuotes(std::string_view cell, size_t row_size, Buffer& row_text) {
+  // Room for the whole row at once, so that earlier cells never move.
+  char* const start = row_text.Reserve(row_size - row_text.size());
+  char* out = start;
+  for (size_t at = 0; at < cell.size(); at += cell[at] == '"' ? 2 : 1) *out++ = cell[at];
+  row_text.SetEnd(out);
+  return {start, out};
+}
 
 CellSplitter::CellSplitter(std::string_view text, const Dialect& dialect, size_t kept)
     : text_(text),
@@ -116,17 +121,6 @@ CellSplitter::Fault CellSplitter::Split(std::string_view row, size_t limit) {
   if (!delimiter_.empty()) return SplitAtDelimiters(start, limit);
   SplitAtBlanks(start, limit);
   return Fault::kNone;
-}
-
-void CellSplitter::Unescape(Cell& cell) {
-  // Room for the whole row at once, so that earlier cells never move.
-  char* const start = unescaped_.Reserve(row_size_ - unescaped_.size());
-  char* out = start;
-  for (size_t at = 0; at < cell.text.size(); at += cell.text[at] == '"' ? 2 : 1) {
-    *out++ = cell.text[at];
-  }
-  unescaped_.SetEnd(out);
-  cell = {{start, out}};
 }
 
 }  // namespace refold

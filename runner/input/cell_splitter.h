@@ -10,6 +10,13 @@
 
 namespace refold {
 
+// What can start or end a cell. With the line endings among them, a search never runs far past its
+// row.
+ByteSet StopBytes(const Dialect& dialect);
+
+// Appends a quoted cell's text to `row_text`, which has that of the row's earlier ones.
+std::string_view WithoutDoubledQuotes(std::string_view cell, size_t row_size, Buffer& row_text);
+
 // Divides rows into cells, without the blanks and quotes around them.
 class CellSplitter {
  public:
@@ -31,9 +38,12 @@ class CellSplitter {
   size_t filled() const { return filled_; }
   // One of the kept cells, from 0. It is padded, and lasts until the next Split.
   std::string_view cell(size_t index) {
-    if (cells_[index].has_doubled_quotes) Unescape(cells_[index]);
-    return cells_[index].text;
+    Cell& cell = cells_[index];
+    if (cell.has_doubled_quotes) cell = {WithoutDoubledQuotes(cell.text, row_size_, unescaped_)};
+    return cell.text;
   }
+  // Whether a cell that was asked for may lie outside the text.
+  bool has_unescaped() const { return !unescaped_.empty(); }
 
  private:
   struct Cell {
@@ -49,7 +59,6 @@ class CellSplitter {
   bool IsDelimiterAt(size_t position) const;
   std::string_view Between(size_t start, size_t end) const;
   void Add(std::string_view text, bool has_doubled_quotes);
-  void Unescape(Cell& cell);
 
   std::string_view text_;
   std::string_view delimiter_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -29,7 +30,8 @@ struct Preamble {
 
 class RecordSink {
  public:
-  virtual void Accept(const Record& record) = 0;
+  // Their fields are padded too.
+  virtual void Accept(std::span<const Record> records) = 0;
   // A record that the format cannot read. `record.fields` is empty.
   virtual void Refuse(const Record& record, std::string_view reason, std::string_view counter) = 0;
 

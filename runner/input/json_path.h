@@ -30,7 +30,9 @@ class PathTree {
   // Null if no path goes there.
   const PathTree* Member(std::string_view key) const {
     for (const auto& [name, below] : members_) {
-      if (name == key) return &below;
+      // The first letters tell most keys apart without a call.
+      if (name.size() == key.size() && (key.empty() || (name[0] == key[0] && name == key)))
+        return &below;
     }
     return nullptr;
   }

@@ -48,26 +48,21 @@ class JsonWalker {
   [[gnu::always_inline]] error_code Visit(json::value value, const PathTree* paths, size_t depth) {
     const std::string_view token = value.raw_json_token();
     const bool wanted = paths != nullptr && !paths->slots().empty();
-    // Most values are strings that nobody asked for, and need no call.
-    if (!wanted && token.starts_with('"')) return value.get_raw_json_string().error();
-    return VisitOther(value, token, paths, wanted, depth);
-  }
-
-  error_code VisitOther(json::value& value, std::string_view token, const PathTree* paths,
-                        bool wanted, size_t depth) {
+    const char first = token.empty() ? ' ' : token.front();
+    // Most values are strings that nobody asked for.
+    if (!wanted && first == '"') return value.get_raw_json_string().error();
     Value found;
-    if (token.starts_with('{') || token.starts_with('[')) {
+    if (first == '{' || first == '[') {
       if (depth >= kMaxJsonDepth) return simdjson::DEPTH_ERROR;
-      SIMDJSON_TRY(token.front() == '{' ? VisitObject(value, paths, depth + 1)
-                                        : VisitArray(value, paths, depth + 1));
+      SIMDJSON_TRY(first == '{' ? VisitObject(value, paths, depth + 1)
+                                : VisitArray(value, paths, depth + 1));
       if (wanted) found = Value::Text(RawValue(token.data(), Position()));
     } else {
       SIMDJSON_TRY(ReadScalar(value, token, wanted, found));
     }
-    if (wanted) {
-      for (const size_t slot : paths->slots())
-        slots_[slot] = {
-            {{found.text.data(), found.text.size()}, found.kind}, true, token.front() == '['};
+    if (!wanted) return simdjson::SUCCESS;
+    for (const size_t slot : paths->slots()) {
+      slots_[slot] = {{{found.text.data(), found.text.size()}, found.kind}, true, first == '['};
     }
     return simdjson::SUCCESS;
   }
@@ -81,7 +76,8 @@ class JsonWalker {
   bool AtEnd() { return document_.current_location().error() == simdjson::OUT_OF_BOUNDS; }
 
  private:
-  error_code VisitObject(json::value value, const PathTree* paths, size_t depth) {
+  [[gnu::noinline]] error_code VisitObject(json::value& value, const PathTree* paths,
+                                           size_t depth) {
     json::object object;
     SIMDJSON_TRY(value.get_object().get(object));
     for (auto member : object) {
@@ -101,7 +97,7 @@ class JsonWalker {
     return simdjson::SUCCESS;
   }
 
-  error_code VisitArray(json::value value, const PathTree* paths, size_t depth) {
+  [[gnu::noinline]] error_code VisitArray(json::value& value, const PathTree* paths, size_t depth) {
     json::array array;
     SIMDJSON_TRY(value.get_array().get(array));
     size_t index = 0;
@@ -205,6 +201,7 @@ class JsonlFormat final : public RecordFormat {
   error_code ReadElements(std::string_view text) {
     json::value root;
     json::array array;
+    const uint64_t line = this->line();
     SIMDJSON_TRY(element_walker_.Open(text, root));
     SIMDJSON_TRY(root.get_array().get(array));
     for (auto element : array) {
@@ -212,8 +209,7 @@ class JsonlFormat final : public RecordFormat {
       for (const size_t slot : element_slots_) found_[slot] = Found{};
       const char* start = element.value_unsafe().raw_json_token().data();
       SIMDJSON_TRY(element_walker_.Visit(element.value_unsafe(), &element_paths_, 1));
-      set_text(RawValue(start, element_walker_.Position()));
-      TakeFields();
+      if (Begin(RawValue(start, element_walker_.Position()), line)) TakeFields();
     }
     return simdjson::SUCCESS;
   }
@@ -229,7 +225,8 @@ class JsonlFormat final : public RecordFormat {
       }
       // JSON has a null of its own, so an empty string is not one.
       const std::string_view text = found->value.text;
-      value(field.id) = !text.empty() && TextOrNull(text).is_null() ? Value{} : found->value;
+      const bool is_null = found->value.is_null() || (!text.empty() && TextOrNull(text).is_null());
+      value(field.id) = is_null ? Value{} : Value{Lasting(text), found->value.kind};
       ++found;
     }
     Accept();

@@ -9,6 +9,8 @@ namespace refold {
 namespace {
 
 constexpr size_t kWideTextProbeBytes = 8;
+constexpr size_t kRecordsPerBatch = 128;
+constexpr size_t kCopiedBytesPerBatch = size_t{64} << 10;
 
 // Latin letters in UTF-16 or UTF-32 are valid UTF-8 too, with NULs between them, so no later check
 // would object.
@@ -24,8 +26,11 @@ bool LooksLikeWideText(std::string_view start) {
 }  // namespace
 
 RecordFormat::RecordFormat(FormatSpec spec, const FieldList& fields)
-    : spec_(std::move(spec)), values_(fields.fields().size()) {
-  for (FieldId id = 0; id < values_.size(); ++id) {
+    : spec_(std::move(spec)),
+      width_(fields.fields().size()),
+      values_(kRecordsPerBatch * width_),
+      records_(kRecordsPerBatch) {
+  for (FieldId id = 0; id < width_; ++id) {
     const FieldRef& field = fields.fields()[id];
     if (field.name == FieldRef::kFile) {
       file_field_ = id;
@@ -36,8 +41,10 @@ RecordFormat::RecordFormat(FormatSpec spec, const FieldList& fields)
   for (const std::string& null : spec_.null_values) {
     null_sizes_ |= uint64_t{1} << (null.size() % 64);
   }
-  record_.fields = values_;
-  record_.decimal_mark = spec_.decimal.value_or('.');
+  for (size_t i = 0; i < records_.size(); ++i) {
+    records_[i].fields = std::span(values_).subspan(i * width_, width_);
+  }
+  set_decimal_mark(spec_.decimal.value_or('.'));
 }
 
 std::optional<Preamble> RecordFormat::ReadPreamble(std::string_view start, bool whole_file) {
@@ -73,24 +80,50 @@ uint64_t RecordFormat::Read(std::string_view segment, std::string_view layout,
   all_usable_ = segment.size() <= kMaxRecordBytes && (spec_.raw_lines || IsUtf8(segment));
   if (file_field_) {
     file_name_ = Buffer(IsUtf8(file.path) ? file.path : Printable(file.path));
-    values_[*file_field_] = Value::Text(file_name_.view());
+    for (size_t at = *file_field_; at < values_.size(); at += width_) {
+      values_[at] = Value::Text(file_name_.view());
+    }
   }
-  return ReadRecords(segment, layout);
+  segment_ = segment;
+  StartBatch();
+  const uint64_t lines = ReadRecords(segment, layout);
+  Flush();
+  return lines;
+}
+
+void RecordFormat::StartBatch() {
+  record_ = records_.data();
+  values_in_hand_ = values_.data();
+  batch_end_ = record_ + records_.size();
+  copies_.Clear();
+  copied_bytes_ = 0;
+}
+
+void RecordFormat::Flush() {
+  if (record_ != records_.data()) sink_->Accept({records_.data(), record_});
+  StartBatch();
+}
+
+std::string_view RecordFormat::Copy(std::string_view text) {
+  copied_bytes_ += text.size();
+  if (copied_bytes_ > kCopiedBytesPerBatch) batch_end_ = record_ + 1;
+  return copies_.Copy(text);
 }
 
 void RecordFormat::Refuse(std::string_view reason, std::string_view counter) {
-  Record refused = record_;
+  Record refused = *record_;
   refused.fields = {};
+  Flush();
   sink_->Refuse(refused, reason, counter);
 }
 
 bool RecordFormat::CheckRecord() {
-  if (record_.text.size() > kMaxRecordBytes) {
+  if (record_->text.size() > kMaxRecordBytes) {
     Refuse(fmt::format("the record is past the limit of {} MiB; split it into shorter ones",
                        kMaxRecordBytes >> 20));
     return false;
   }
-  if (spec_.raw_lines || IsUtf8(record_.text)) return true;
+  if (spec_.raw_lines || IsUtf8(record_->text)) return true;
   Refuse(kInvalidEncodingReason);
   return false;
 }

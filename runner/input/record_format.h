@@ -7,6 +7,8 @@
 
 #include "runner/input/format.h"
 #include "runner/input/lines.h"
+#include "storage/base/arena.h"
+#include "storage/base/bytes.h"
 
 namespace refold {
 
@@ -17,7 +19,7 @@ inline constexpr std::string_view kInvalidEncodingReason =
 // What all formats share: skipped rows, the checks on a record, nulls, `$file` and the line loop.
 class RecordFormat : public Format {
  public:
-  std::optional<Preamble> ReadPreamble(std::string_view start, bool whole_file) override;
+  std::optional<Preamble> ReadPreamble(std::string_view start, bool whole_file) final;
   size_t WholeRecords(std::string_view text, std::string_view /*layout*/) override {
     return WholeLines(text);
   }
@@ -41,11 +43,15 @@ class RecordFormat : public Format {
 
   // False if the record has been refused for its size or its encoding.
   bool Begin(std::string_view text, uint64_t line) {
-    record_.text = text;
-    record_.line = line;
+    record_->text = text;
+    record_->line = line;
     return all_usable_ || CheckRecord();
   }
-  void Accept() { sink_->Accept(record_); }
+  // Records reach the sink in batches, so their text must be Lasting.
+  void Accept() {
+    values_in_hand_ += width_;
+    if (++record_ == batch_end_) Flush();
+  }
   void Refuse(std::string_view reason, std::string_view counter = {});
 
   // Calls Begin, then `read(line)`, for each line that is not blank. Returns the number of endings.
@@ -70,23 +76,44 @@ class RecordFormat : public Format {
     return may_be_null && IsNull(text) ? Value{} : Value::Text(text);
   }
 
-  Value& value(FieldId id) { return values_[id]; }
-  void set_text(std::string_view text) { record_.text = text; }
-  void set_decimal_mark(char mark) { record_.decimal_mark = mark; }
+  // `text`, or a copy that lasts until the sink has had the record in hand.
+  std::string_view Lasting(std::string_view text) {
+    return StartsWithin(text, segment_) ? text : Copy(text);
+  }
+
+  Value& value(FieldId id) { return values_in_hand_[id]; }
+  Value* values() { return values_in_hand_; }
+  uint64_t line() const { return record_->line; }
+  void set_text(std::string_view text) { record_->text = text; }
+  void set_decimal_mark(char mark) {
+    for (Record& record : records_) record.decimal_mark = mark;
+  }
   const FormatSpec& spec() const { return spec_; }
   std::span<const Field> fields() const { return fields_; }
 
  private:
   bool CheckRecord();
+  std::string_view Copy(std::string_view text);
+  void StartBatch();
+  void Flush();
   bool IsNull(std::string_view text) const;
 
   FormatSpec spec_;
   std::vector<Field> fields_;
   std::optional<FieldId> file_field_;
   uint64_t null_sizes_ = 0;  // a bit for the size of each null value, modulo 64
-  std::vector<Value> values_;
   Buffer file_name_;
-  Record record_;
+  std::string_view segment_;
+
+  // The batch, and the record in hand within it.
+  size_t width_;
+  std::vector<Value> values_;
+  std::vector<Record> records_;
+  Arena copies_;
+  size_t copied_bytes_ = 0;
+  Record* record_ = nullptr;
+  Value* values_in_hand_ = nullptr;
+  const Record* batch_end_ = nullptr;
   RecordSink* sink_ = nullptr;
   bool all_usable_ = true;
 };

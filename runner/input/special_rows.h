@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "runner/input/cell_splitter.h"
 #include "runner/input/table_layout.h"
 #include "storage/base/text.h"
 
@@ -21,18 +20,19 @@ class HeaderEcho {
 
   HeaderEcho() = default;
   // `names` has no empty ones at its end.
-  explicit HeaderEcho(std::span<const std::string> names) : names_(names.begin(), names.end()) {
+  explicit HeaderEcho(std::span<const std::string> names)
+      : names_(names.begin(), names.end()), width_(names.size()) {
     for (const std::string& name : names) outlines_.set(Outline(name));
   }
 
-  Kind Compare(CellSplitter& cells) const {
+  [[gnu::always_inline]] Kind Compare(auto& cells, size_t filled) const {
     // In a single column, a value may well equal its name. The first cell may start with a BOM.
-    if (names_.size() < 2 || cells.filled() != names_.size()) return Kind::kNone;
-    for (size_t i = 1; i < names_.size(); ++i) {
+    if (width_ < 2 || filled != width_) return Kind::kNone;
+    for (size_t i = 1; i < width_; ++i) {
       if (!outlines_[Outline(TrimBlanks(cells.cell(i)))]) return Kind::kNone;
     }
     std::vector<std::string> row;
-    for (size_t i = 0; i < names_.size(); ++i) row.push_back(NameForComparison(cells.cell(i)));
+    for (size_t i = 0; i < width_; ++i) row.push_back(NameForComparison(cells.cell(i)));
     if (row == names_) return Kind::kSame;
     return std::ranges::is_permutation(row, names_) ? Kind::kReordered : Kind::kNone;
   }
@@ -47,20 +47,23 @@ class HeaderEcho {
   }
 
   std::vector<std::string> names_;
+  size_t width_ = 0;
   std::bitset<kOutlines> outlines_;
 };
 
-// Whether a row is a spreadsheet's sum of the others, as `Total,,,12,7.5` is: that word, a gap, and
-// then only numbers. `width` is how many cells are kept.
-inline bool IsTotalRow(CellSplitter& cells, size_t width) {
-  width = std::min(width, cells.count());
-  if (width < 2 || cells.filled() < 3 || !cells.cell(1).empty()) return false;
-  std::string_view label = cells.cell(0);
+inline bool IsTotalLabel(std::string_view label) {
   if (label.ends_with(':')) label.remove_suffix(1);
   const auto is_label = [&](std::string_view word) {
     return std::ranges::equal(label, word, [](char a, char b) { return (a | 0x20) == b; });
   };
-  if (!std::ranges::any_of(std::array{"total", "totals", "subtotal", "grand total"}, is_label)) {
+  return std::ranges::any_of(std::array{"total", "totals", "subtotal", "grand total"}, is_label);
+}
+
+// Whether a row is a spreadsheet's sum of the others, as `Total,,,12,7.5` is: that word, a gap, and
+// then only numbers. `width` is how many cells are kept.
+[[gnu::always_inline]] inline bool IsTotalRow(auto& cells, size_t width) {
+  width = std::min(width, cells.count());
+  if (width < 2 || !cells.cell(1).empty() || cells.filled() < 3 || !IsTotalLabel(cells.cell(0))) {
     return false;
   }
   for (size_t i = 2; i < width; ++i) {

@@ -4,6 +4,7 @@
 
 #include "refold/error.h"
 #include "runner/input/cell_splitter.h"
+#include "runner/input/plain_rows.h"
 #include "runner/input/record_format.h"
 #include "runner/input/special_rows.h"
 #include "runner/input/table_layout.h"
@@ -30,17 +31,22 @@ class TableFormat final : public RecordFormat {
 
   size_t WholeRecords(std::string_view text, std::string_view layout) override {
     Use(layout);
-    const size_t first_quote = layout_.dialect.quoting ? text.find('"') : text.npos;
-    size_t whole = WholeLines(text.substr(0, first_quote));
-    if (first_quote == text.npos) return whole;
-    RowScanner rows(text, layout_.dialect);
-    for (size_t end = rows.RowAt(whole).end; end < text.size(); end = rows.RowAt(whole).end) {
-      whole = end + 1;
-    }
-    return whole;
+    if (!layout_.dialect.quoting) return WholeLines(text);
+    return RowScanner::WholeRows(text, layout_.dialect);
   }
 
  private:
+  struct Taken {
+    size_t column;
+    FieldId id;
+    bool optional;
+  };
+  // Of a row in the segment.
+  struct Place {
+    size_t start = 0;
+    uint64_t line = 0;
+  };
+
   std::optional<Preamble> ReadHeader(std::string_view start, bool whole_file) override {
     const std::vector<FieldRef> wanted(fields().begin(), fields().end());
     return FindTableLayout(spec(), wanted, start, whole_file);
@@ -60,68 +66,97 @@ class TableFormat final : public RecordFormat {
     full_width_ = named_width_ == 1 ? 1 : header.size();
     echo_ = HeaderEcho(header.first(named_width_));
     kept_cells_ = named_width_;
-    for (const size_t column : layout_.columns) kept_cells_ = std::max(kept_cells_, column + 1);
+    taken_.clear();
+    for (const Field& field : fields()) {
+      const size_t column = layout_.columns[taken_.size()];
+      taken_.push_back({column, field.id, field.optional || spec().pad_short_rows});
+      kept_cells_ = std::max(kept_cells_, column + 1);
+    }
     const bool either = layout_.dialect.delimiter == ";";
     set_decimal_mark(spec().decimal.value_or(either ? Decimal::kEitherMark : '.'));
   }
 
   uint64_t ReadRecords(std::string_view segment, std::string_view layout) override {
     Use(layout);
-    CellSplitter cells(segment, layout_.dialect, kept_cells_);
-    if (layout_.dialect.quoting || spec().header) return ReadCheckedRows(segment, cells);
-    if (fields().empty()) return ForEachLine(segment, [&](std::string_view) { Accept(); });
-    return ForEachLine(segment, [&](std::string_view line) {
-      cells.Split(line, kept_cells_);
-      TakeFields(cells);
-    });
-  }
-
-  uint64_t ReadCheckedRows(std::string_view segment, CellSplitter& cells) {
+    const bool checked = layout_.dialect.quoting || spec().header;
+    if (!checked && fields().empty())
+      return ForEachLine(segment, [&](std::string_view) { Accept(); });
+    const size_t limit = checked ? CellSplitter::kAll : kept_cells_;
+    PlainRows plain(segment, layout_.dialect, limit);
     RowScanner rows(segment, layout_.dialect);
-    uint64_t lines = 0;
-    for (size_t start = 0; start < segment.size();) {
-      const RowScanner::Row row = rows.RowAt(start);
-      const std::string_view text(segment.data() + start, row.end - start);
-      if (!IsBlankLine(text) && Begin(text, lines)) CheckRow(cells.Split(text), row, cells);
-      lines += row.inner_lines + (row.end < segment.size() ? 1 : 0);
-      start = AfterLineEnding(segment, row.end);
+    CellSplitter cells(segment, layout_.dialect, kept_cells_);
+    Place place;
+    while (true) {
+      place = checked ? ReadPlainRows<true>(segment, plain, place)
+                      : ReadPlainRows<false>(segment, plain, place);
+      if (place.start == segment.size()) return place.line;
+      const RowScanner::Row row = rows.RowAt(place.start);
+      const std::string_view text = segment.substr(place.start, row.end - place.start);
+      if (!IsBlankLine(text) && Begin(text, place.line)) {
+        if (const CellSplitter::Fault fault = cells.Split(text, limit);
+            fault != CellSplitter::Fault::kNone) {
+          RefuseQuotes(fault, row);
+        } else if (!checked || IsData(cells)) {
+          TakeFields(cells);
+        }
+      }
+      place = {AfterLineEnding(segment, row.end),
+               place.line + row.inner_lines + (row.end < segment.size() ? 1 : 0)};
     }
-    return lines;
   }
 
-  void CheckRow(CellSplitter::Fault fault, const RowScanner::Row& row, CellSplitter& cells) {
-    if (fault != CellSplitter::Fault::kNone) return RefuseQuotes(fault, row);
-    if (cells.filled() == 0 && cells.count() > 1) return;  // a spreadsheet's empty row
-    if (!layout_.header.empty()) {
-      if (cells.filled() > full_width_) return RefuseLongRow(cells.filled());
-      if (cells.count() < named_width_ && !spec().pad_short_rows) {
-        return RefuseShortRow(cells.count());
-      }
-      if (const HeaderEcho::Kind echo = echo_.Compare(cells); echo != HeaderEcho::Kind::kNone) {
-        if (echo == HeaderEcho::Kind::kSame) return;
-        return Refuse("a header with another order of columns starts here; split the file in two");
-      }
+  // Returns where they end.
+  template <bool kChecked>
+  [[gnu::noinline]] Place ReadPlainRows(std::string_view segment, PlainRows& rows, Place place) {
+    for (PlainRow row; rows.Split(place.start, row); ++place.line) {
+      const std::string_view text = row.text();
+      if (!IsBlankLine(text) && Begin(text, place.line) && (!kChecked || IsData(row)))
+        TakeFields(row);
+      place.start += text.size() + (IsCrLf(segment, place.start + text.size()) ? 2 : 1);
     }
-    if (spec().total_rows == FormatSpec::TotalRows::kRead || !IsTotalRow(cells, kept_cells_)) {
-      TakeFields(cells);
-    } else if (spec().total_rows == FormatSpec::TotalRows::kFail) {
+    return place;
+  }
+
+  // Refuses the row, unless it is data or can be passed over.
+  [[gnu::always_inline]] bool IsData(auto& cells) {
+    const size_t filled = cells.filled();
+    if (filled == 0 && cells.count() > 1) return false;  // a spreadsheet's empty row
+    if (!layout_.header.empty() && !FitsHeader(cells, filled)) return false;
+    if (spec().total_rows == FormatSpec::TotalRows::kRead || !IsTotalRow(cells, kept_cells_))
+      return true;
+    if (spec().total_rows == FormatSpec::TotalRows::kFail) {
       Refuse(
           "it looks like a total of other rows, which would count twice; set input.total_rows "
           "to ignore, or to read if it is data");
     }
+    return false;
   }
 
-  void TakeFields(CellSplitter& cells) {
-    const size_t* column = layout_.columns.data();
-    for (const Field& field : fields()) {
-      if (*column < cells.count()) {
-        value(field.id) = TextOrNull(cells.cell(*column));
-      } else if (field.optional || spec().pad_short_rows) {
-        value(field.id) = {};
+  [[gnu::always_inline]] bool FitsHeader(auto& cells, size_t filled) {
+    if (filled > full_width_) {
+      RefuseLongRow(filled);
+    } else if (cells.count() < named_width_ && !spec().pad_short_rows) {
+      RefuseShortRow(cells.count());
+    } else if (const HeaderEcho::Kind echo = echo_.Compare(cells, filled);
+               echo == HeaderEcho::Kind::kReordered) {
+      Refuse("a header with another order of columns starts here; split the file in two");
+    } else {
+      return echo == HeaderEcho::Kind::kNone;
+    }
+    return false;
+  }
+
+  [[gnu::always_inline]] void TakeFields(auto& cells) {
+    Value* const values = this->values();
+    for (const Taken& field : taken_) {
+      if (field.column < cells.count()) [[likely]] {
+        const std::string_view text = cells.cell(field.column);
+        values[field.id] = TextOrNull(cells.has_unescaped() ? Lasting(text) : text);
+      } else if (field.optional) {
+        values[field.id] = {};
       } else {
-        return RefuseMissingField(cells.count(), *column + 1);
+        return RefuseMissingField(cells.count(), field.column + 1);
       }
-      ++column;
     }
     Accept();
   }
@@ -159,6 +194,7 @@ class TableFormat final : public RecordFormat {
 
   std::string encoded_layout_;
   TableLayout layout_;
+  std::vector<Taken> taken_;
   size_t named_width_ = 0;  // of the header, up to its last name
   size_t full_width_ = 0;
   size_t kept_cells_ = 0;

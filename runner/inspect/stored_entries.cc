@@ -39,20 +39,17 @@ class MergedEntries final : public Entries {
       : runs_(std::move(runs), limits), merger_(runs_, range.from, range.to) {}
 
   const Entry* Next() override {
-    while (unread_.empty()) {
-      if (merger_.NextKey()) {
-        unread_ = merger_.entries();
-      } else if (!merger_.NextBatch()) {
-        return nullptr;
-      }
+    if (unread_.empty()) {
+      if (!merger_.NextBatch()) return nullptr;
+      unread_ = merger_.entries();
     }
-    return std::exchange(unread_, unread_.subspan(1)).data();
+    return std::exchange(unread_, unread_.subspan(1)).front();
   }
 
  private:
   RunSet runs_;
   Merger merger_;
-  std::span<const Entry> unread_;
+  std::span<const Entry* const> unread_;
 };
 
 }  // namespace
@@ -63,8 +60,8 @@ std::unique_ptr<Entries> ShuffleEntries(const View& view, const KeyRange& range)
 
 std::map<SegmentId, int64_t> PlacementsOf(const Catalog& catalog) {
   std::map<SegmentId, int64_t> placements;
-  for (const PackedFile& file : catalog.files()) {
-    for (const SegmentId id : file.Unpack().segments) ++placements[id];
+  for (const auto& [name, file] : catalog.files()) {
+    for (const SegmentId id : file.segments) ++placements[id];
   }
   return placements;
 }

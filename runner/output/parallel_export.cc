@@ -51,12 +51,13 @@ class Chunk final : public StoredRows {
   size_t bytes() const { return rows_.size(); }
 
   // For a ranked job, whose pages hold nothing but one small total per key.
-  uint64_t CountOccurrences() {
+  uint64_t CountOccurrences() const {
     uint64_t occurrences = 0;
     for (ByteReader rows(rows_.view()); !rows.done();) {
       rows.Sized();
-      for (page_.Open(rows.Sized()); page_.Next();) {
-        occurrences += static_cast<uint64_t>(page_.entry().count);
+      for (EntryReader page(PagePosition::StartOf(rows.Sized())); !page.done();) {
+        page.Read();
+        occurrences += static_cast<uint64_t>(page.count);
       }
     }
     return occurrences;
@@ -84,7 +85,6 @@ class Chunk final : public StoredRows {
   uint64_t number_ = 0;
   Buffer rows_;
   ByteReader unread_;
-  PageCursor page_;
 };
 
 // Lets numbered chunks do one thing each in order.
@@ -157,7 +157,7 @@ class ParallelExport {
         formatter.set_rows_before(RowsBefore(chunk));
       }
       chunk_done = false;
-      for (cursor.Restart(chunk); cursor.NextKey();) cursor.WriteRows(rows);
+      cursor.WriteAll(chunk, rows);
       rows.Flush();
       chunk_done = true;
       formatter.Flush();

@@ -54,6 +54,11 @@ RowFormatter::RowFormatter(const Job& job, const OutputSpec& output, bool positi
     leads_.erase(leads_.begin());
   }
   last_lead_ = leads_.size() - 1;
+  if (positions_) AppendToken(plain_ending_, Token::kInteger, "1");
+  AppendToken(plain_ending_, Token::kEndRow, {});
+  for (const Buffer& lead : leads_)
+    most_framing_bytes_ = std::max(most_framing_bytes_, lead.size());
+  most_framing_bytes_ += position_lead_.size() + Decimal::kMaxDigits + row_end_.size();
 }
 
 void RowFormatter::WriteHeader() {
@@ -95,11 +100,18 @@ void RowFormatter::WriteCsvText(std::string_view text, bool more) {
   if (!more && std::exchange(csv_quote_open_, false)) text_.Append('"');
 }
 
+inline char* RowFormatter::PutPosition(char* out, uint64_t position) const {
+  return PrintWhole(CopyPadded(out, position_lead_.view()), position);
+}
+
 inline void RowFormatter::WritePosition() {
-  char* const at =
-      CopyPadded(text_.Reserve(position_lead_.size() + Decimal::kMaxDigits), position_lead_.view());
-  text_.SetEnd(PrintWhole(at, ++position_));
+  text_.SetEnd(PutPosition(text_.Reserve(most_framing_bytes_), ++position_));
   after_position_ = text_.size();
+}
+
+inline bool RowFormatter::StandsAsItIs(Token token, std::string_view text) const {
+  return token == Token::kText ? is_tsv_ && !HasByteBelow(text, '\r' + 1)
+                               : token == Token::kInteger || (token == Token::kNumber && !rounds_);
 }
 
 inline void RowFormatter::StartCell(Token token, std::string_view text, bool more) {
@@ -114,9 +126,7 @@ inline void RowFormatter::StartCell(Token token, std::string_view text, bool mor
   }
   const std::string_view lead = leads_[std::min(cell_++, last_lead_)].view();
   char* const at = CopyPadded(text_.Reserve(lead.size() + text.size()), lead);
-  const bool as_it_is = token == Token::kText
-                            ? is_tsv_ && !HasByteBelow(text, '\r' + 1)
-                            : token == Token::kInteger || (token == Token::kNumber && !rounds_);
+  const bool as_it_is = StandsAsItIs(token, text);
   text_.SetEnd(as_it_is ? CopyPadded(at, text) : at);
   if (!as_it_is) WriteCell(token, text, more);
 }
@@ -159,6 +169,53 @@ void RowFormatter::RepeatRow() {
   }
 }
 
+// Goes on while rows are whole, have a cell for each column, occur once and need no escapes. With
+// no state to keep between tokens, that is several times as fast.
+void RowFormatter::WritePlainRows(ByteReader& tokens) {
+  const size_t cells = last_lead_;
+  const size_t row_framing = (cells + 1) * most_framing_bytes_;
+  const size_t room = 2 * tokens.rest().size() + row_framing;
+  char* row = text_.Reserve(room + row_framing);
+  const Buffer* const leads = leads_.data();
+  ByteReader unread = tokens;
+  uint64_t rows = 0;
+  // The rest of the tokens' text always fits, and the framing of one more row.
+  const char* const limit = row + room;
+  const std::string_view ending = plain_ending_.view();
+  const uint64_t ending_word = FirstWord(ending);
+  for (; rows < rows_left_ && row + unread.rest().size() < limit; ++rows) {
+    ByteReader reader = unread;
+    char* out = positions_ ? PutPosition(row, position_ + rows + 1) : row;
+    size_t cell = 0;
+    for (; cell < cells && !reader.done(); ++cell) {
+      const auto token = static_cast<Token>(reader.Byte());
+      const std::string_view text = reader.Sized();
+      if (!StandsAsItIs(token, text)) break;
+      out = CopyPadded(CopyPadded(out, leads[cell].view()), text);
+    }
+    if (cell < cells || reader.rest().size() < ending.size() ||
+        FirstWord({reader.rest().data(), ending.size()}) != ending_word) {
+      break;
+    }
+    reader.Bytes(ending.size());
+    row = CopyPadded(out, row_end_.view());
+    unread = reader;
+  }
+  text_.SetEnd(row);
+  position_ += rows;
+  rows_left_ -= rows;
+  tokens = unread;
+}
+
+inline void RowFormatter::WriteToken(ByteReader& tokens) {
+  const auto token = static_cast<Token>(tokens.Byte());
+  const std::string_view text = tokens.Sized();
+  if (token == Token::kEndRow) return EndRow();
+  awaits_more_ = tokens.done();
+  const bool more = awaits_more_ || static_cast<Token>(tokens.rest().front()) == Token::kMoreText;
+  token == Token::kMoreText ? WriteCell(token, text, more) : StartCell(token, text, more);
+}
+
 void RowFormatter::Write(std::string_view packed) {
   // The last piece ended in a cell that might have gone on.
   if (!packed.empty() && std::exchange(awaits_more_, false) &&
@@ -166,15 +223,8 @@ void RowFormatter::Write(std::string_view packed) {
     WriteCell(Token::kMoreText, packed.substr(0, 0), false);
   }
   for (ByteReader tokens(packed); !tokens.done() && rows_left_ > 0;) {
-    const auto token = static_cast<Token>(tokens.Byte());
-    const std::string_view text = tokens.Sized();
-    if (token == Token::kEndRow) {
-      EndRow();
-      continue;
-    }
-    awaits_more_ = tokens.done();
-    const bool more = awaits_more_ || static_cast<Token>(tokens.rest().front()) == Token::kMoreText;
-    token == Token::kMoreText ? WriteCell(token, text, more) : StartCell(token, text, more);
+    if (cell_ == 0 && is_tsv_ && last_lead_ > 0) WritePlainRows(tokens);
+    if (!tokens.done() && rows_left_ > 0) WriteToken(tokens);
   }
   // A ranked row stays whole, to be repeated.
   if (text_.size() >= kDrainBytes && (!positions_ || cell_ == 0)) Flush();

@@ -27,6 +27,10 @@ class RowFormatter {
   bool is_full() const { return rows_left_ == 0; }
 
  private:
+  void WritePlainRows(ByteReader& tokens);
+  char* PutPosition(char* out, uint64_t position) const;
+  bool StandsAsItIs(Token token, std::string_view text) const;
+  void WriteToken(ByteReader& tokens);
   void WritePosition();
   void StartCell(Token token, std::string_view text, bool more);
   void WriteCell(Token token, std::string_view text, bool more);
@@ -48,6 +52,8 @@ class RowFormatter {
   size_t last_lead_ = 0;
   Buffer position_lead_;
   Buffer row_end_;
+  Buffer plain_ending_;            // the tokens after the cells of a row that occurs once
+  size_t most_framing_bytes_ = 0;  // that a token adds to its text
 
   Buffer text_;
   size_t after_position_ = 0;

@@ -90,8 +90,8 @@ void RowSorter::Finish(const std::function<bool(std::string_view)>& sink) {
   EndRun();
   const RunSet runs(std::move(runs_), merge_);
   for (Merger merger(runs, "", kEndBound); merger.NextBatch();) {
-    while (merger.NextKey()) {
-      if (!sink(merger.entries()[0].payload)) return;
+    for (const Entry* row : merger.entries()) {
+      if (!sink(row->payload)) return;
     }
   }
 }

@@ -13,11 +13,6 @@ RowsFrom::RowsFrom(const ShardSet& shards, Family family, std::string_view from,
   cursor_.Seek(from);
 }
 
-void RowsFrom::Seek(std::string_view from) {
-  cursor_.Seek(from);
-  started_ = false;
-}
-
 bool RowsFrom::Next(std::string_view& key, std::string_view& value) {
   if (std::exchange(started_, true) && cursor_.valid()) cursor_.Next();
   if (!cursor_.valid()) return false;
@@ -31,33 +26,25 @@ bool RowsFrom::Next(std::string_view& key, std::string_view& value) {
 ResultCursor::ResultCursor(const View& view, size_t group_bytes) {
   if (view.job().reducer.store_rows) return;
   reducer_ = view.job().new_reducer();
+  every_key_has_rows_ = view.job().reducer.every_key_has_rows;
   group_.emplace(view.job().reducer.columns.size(), view.order(), view.scratch(group_bytes));
 }
 
 ResultCursor::ResultCursor(const View& view, const KeyRange& range, size_t group_bytes)
     : ResultCursor(view, group_bytes) {
-  own_rows_.emplace(view.shards(), ResultFamily(view.job()), range.from, range.is_everything());
-  StartOn(range);
-}
-
-void ResultCursor::Seek(const KeyRange& range) {
-  own_rows_.value().Seek(range.from);
-  StartOn(range);
-}
-
-void ResultCursor::StartOn(const KeyRange& range) {
-  to_.Clear();
   if (range.to != kEndBound) to_.Append(range.to);
-  Restart(own_rows_.value());
+  Restart(own_rows_.emplace(view.shards(), ResultFamily(view.job()), range.from,
+                            range.is_everything()));
   const Buffer from(range.from);
   while (group_ && has_next_ && ComparePadded(page_.entry().key, from.view()) < 0) {
     has_next_ = page_.Next() || NextPage();
   }
 }
 
-void ResultCursor::Restart(StoredRows& rows) {
+[[gnu::noinline]] void ResultCursor::Restart(StoredRows& rows) {
   rows_ = &rows;
   key_.Clear();
+  entry_is_used_ = false;
   if (group_) {
     has_next_ = NextPage();
   } else {
@@ -81,26 +68,42 @@ void ResultCursor::NextResultRow() {
   }
 }
 
-inline bool ResultCursor::NextGroup() {
+// The key stays in the page's cursor, which moves on only for the next group.
+[[gnu::always_inline]] inline bool ResultCursor::NextGroup() {
   const Entry& entry = page_.entry();
-  if (!has_next_ || (!to_.empty() && ComparePadded(entry.key, to_.view()) >= 0)) return false;
-  key_.Clear();
-  key_.SetEnd(CopyPadded(key_.Reserve(entry.key.size()), entry.key));
-  group_->Begin(key_.view());
-  for (bool same_key = true; same_key;) {
-    group_->Add(entry);
-    if (page_.Next()) [[likely]] {
-      same_key = !page_.starts_key();
-    } else {
-      has_next_ = NextPage();
-      same_key = has_next_ && entry.key == key_.view();
-    }
+  if (entry_is_used_) [[likely]] {
+    page_.Next();
+  } else if (!has_next_) {
+    return false;
+  }
+  if (!to_.empty() && ComparePadded(entry.key, to_.view()) >= 0) {
+    entry_is_used_ = false;
+    return false;
+  }
+  group_->Begin(entry.key);
+  for (group_->Add(entry); !page_.is_last() && !page_.ends_key(); group_->Add(entry)) page_.Next();
+  entry_is_used_ = !page_.is_last();
+  if (!entry_is_used_) [[unlikely]] {
+    GatherAcrossPages();
   }
   group_->End();
   return true;
 }
 
-bool ResultCursor::NextStoredKey() {
+[[gnu::noinline]] void ResultCursor::GatherAcrossPages() {
+  const Entry& entry = page_.entry();
+  key_.Clear();
+  key_.Append(entry.key);
+  group_->set_key(key_.view());
+  for (has_next_ = NextPage(); has_next_ && entry.key == key_.view();) {
+    do {
+      group_->Add(entry);
+    } while (page_.Next() && !page_.starts_key());
+    if (page_.start() == page_.end()) has_next_ = NextPage();
+  }
+}
+
+[[gnu::noinline]] bool ResultCursor::NextStoredKey() {
   while (has_next_ && next_key_ == key_.view()) NextResultRow();
   if (!has_next_ || (!to_.empty() && next_key_ >= to_.view())) return false;
   key_.Clear();
@@ -111,9 +114,13 @@ bool ResultCursor::NextStoredKey() {
 bool ResultCursor::NextKey() {
   if (!group_) return NextStoredKey();
   while (NextGroup()) {
-    if (reducer_->HasRows(*group_)) return true;
+    if (every_key_has_rows_ || reducer_->HasRows(*group_)) return true;
   }
   return false;
+}
+
+[[gnu::flatten]] void ResultCursor::WriteAll(StoredRows& rows, RowWriter& out) {
+  for (Restart(rows); NextKey();) WriteRows(out);
 }
 
 void ResultCursor::WriteRows(RowWriter& out) {

@@ -6,6 +6,7 @@
 #include "runner/engine/group_buffer.h"
 #include "runner/query/key_range.h"
 #include "runner/query/view.h"
+#include "storage/page_cursor.h"
 
 namespace refold {
 
@@ -24,7 +25,6 @@ class StoredRows {
 class RowsFrom final : public StoredRows {
  public:
   RowsFrom(const ShardSet& shards, Family family, std::string_view from, bool bulk);
-  void Seek(std::string_view from);
   bool Next(std::string_view& key, std::string_view& value) override;
 
  private:
@@ -39,17 +39,15 @@ class ResultCursor final : private ReduceCounters {
   static constexpr size_t kDefaultGroupBytes = size_t{4} << 20;
 
   ResultCursor(const View& view, const KeyRange& range, size_t group_bytes = kDefaultGroupBytes);
-  // Reads nothing until Restart.
+  // For WriteAll.
   ResultCursor(const View& view, size_t group_bytes);
-  // For a cursor that was made with a range: starts on another.
-  void Seek(const KeyRange& range);
   // `rows` start and end between keys.
-  void Restart(StoredRows& rows);
+  void WriteAll(StoredRows& rows, RowWriter& out);
 
   // To the next key that has rows.
   bool NextKey();
   // Encoded and padded.
-  std::string_view key() const { return key_.view(); }
+  std::string_view key() const { return group_ ? group_->key() : key_.view(); }
   // At most once per key.
   void WriteRows(RowWriter& out);
   // The same, packed in memory.
@@ -60,8 +58,9 @@ class ResultCursor final : private ReduceCounters {
 
  private:
   void Count(std::string_view /*counter*/, int64_t /*amount*/) override {}
-  void StartOn(const KeyRange& range);
+  void Restart(StoredRows& rows);
   bool NextPage();
+  void GatherAcrossPages();
   void NextResultRow();
   bool NextGroup();
   bool NextStoredKey();
@@ -75,7 +74,9 @@ class ResultCursor final : private ReduceCounters {
   // Where rows are made from the shuffle.
   std::unique_ptr<Reducer> reducer_;
   std::optional<GroupBuffer> group_;
+  bool every_key_has_rows_ = false;
   PageCursor page_;
+  bool entry_is_used_ = false;
 
   // Where they are stored.
   std::string_view next_key_;

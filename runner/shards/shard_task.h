@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "runner/engine/delta.h"
 #include "runner/engine/reduce_stage.h"
 #include "runner/shards/round.h"
 
@@ -17,7 +16,7 @@ struct ShardPlan {
   std::vector<std::string> run_files;
   std::vector<SegmentId> dropped;  // ascending; old or new, no file will refer to them
   // The Delta.
-  Delta::Weights weights;
+  std::map<SegmentId, int64_t> weights;
   std::vector<SegmentId> order_before;
   std::vector<SegmentId> order_after;
   // Of the ReduceSetting.

@@ -3,8 +3,15 @@
 #include <string_view>
 
 #include "refold/buffer.h"
+#include "storage/base/bytes.h"
 
 namespace refold {
+
+// To padded room. Returns the end.
+template <Padding kPadded>
+char* Copy(char* out, std::string_view text) {
+  return kPadded == Padding::kPadded ? CopyPadded(out, text) : std::ranges::copy(text, out).out;
+}
 
 inline void AppendPadded(Buffer& out, std::string_view padded) {
   out.SetEnd(CopyPadded(out.Reserve(padded.size()), padded));

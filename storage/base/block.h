@@ -29,10 +29,21 @@ inline Block BytesBelow(Block block, uint8_t limit) {
   return reinterpret_cast<Block>(block < limit);
 }
 
-inline bool AnySet(Block block) {
+// Bytes 0 to 7, or 8 to 15.
+inline uint64_t HalfOf(Block block, size_t half) {
   using Words = uint64_t __attribute__((vector_size(16)));
-  const auto words = reinterpret_cast<Words>(block);
-  return (words[0] | words[1]) != 0;
+  return reinterpret_cast<Words>(block)[half];
+}
+
+inline bool AnySet(Block block) { return (HalfOf(block, 0) | HalfOf(block, 1)) != 0; }
+
+// The low four bits of each byte, as a number that the first byte leads.
+inline uint64_t LowNibbles(Block block) {
+  using Pairs = uint16_t __attribute__((vector_size(16)));
+  using Packed = uint8_t __attribute__((vector_size(8)));
+  const auto pairs = reinterpret_cast<Pairs>(block & 0x0F);
+  return __builtin_bswap64(
+      reinterpret_cast<uint64_t>(__builtin_convertvector(pairs << 4 | pairs >> 8, Packed)));
 }
 
 // `first`, then all but the last byte of `block`.

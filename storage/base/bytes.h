@@ -13,6 +13,9 @@ namespace refold {
 
 static_assert(std::endian::native == std::endian::little);
 
+// For code that has a faster way with padded text.
+enum class Padding : uint8_t { kUnknown, kPadded };
+
 inline uint64_t LoadWord(const char* at) {
   uint64_t word = 0;
   std::memcpy(&word, at, sizeof word);
@@ -29,6 +32,11 @@ inline uint64_t LoadUpToWord(const char* at, size_t size) {
   };
   if (size >= 4) return four(0) | four(size - 4);
   return size == 0 ? 0 : byte(0) | byte(size / 2) | byte(size - 1);
+}
+
+// The first eight bytes, with zeros past the end.
+inline uint64_t FirstWord(std::string_view text) {
+  return LoadWord(text.data()) & HalfOf(FirstBytes(std::min<size_t>(text.size(), 8)), 0);
 }
 
 inline uint64_t LoadBigEndian(const char* at) { return __builtin_bswap64(LoadWord(at)); }
@@ -71,10 +79,16 @@ inline bool HasByteBelow(std::string_view text, uint8_t limit) {
                 (BytesBelow(LoadBlock(text.data() + at), limit) & FirstBytes(text.size() - at)));
 }
 
+// Whether `part` starts in `whole`, and so is as padded and lasts as long.
+inline bool StartsWithin(std::string_view part, std::string_view whole) {
+  return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data()) <
+         whole.size();
+}
+
 // Short text is read well past its end, and so often into the next cache line.
 [[gnu::always_inline]] inline void PrefetchPadded(std::string_view text) {
   __builtin_prefetch(text.data());
-  __builtin_prefetch(text.data() + 47);
+  __builtin_prefetch(text.data() + text.size() + 15);
 }
 
 inline uint64_t ZigZag(int64_t value) {

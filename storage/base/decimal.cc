@@ -6,9 +6,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "storage/base/bytes.h"
 #include "storage/base/powers_of_ten.h"
 #include "storage/base/print_whole.h"
+#include "storage/base/short_number.h"
 #include "storage/base/text.h"
 
 namespace refold {
@@ -29,63 +29,6 @@ std::string_view TakeDigits(std::string_view& text) {
   const std::string_view digits(text.begin(), std::ranges::find_if_not(text, IsDigit));
   text.remove_prefix(digits.size());
   return digits;
-}
-
-constexpr uint64_t kEachByte = 0x0101010101010101;
-constexpr uint64_t kZeros = kEachByte * '0';
-
-// One to eight characters, after as many '0' as fill a word.
-uint64_t PadWithZeros(const char* at, size_t size) {
-  return LoadUpToWord(at, size) << (64 - 8 * size) | kZeros >> (4 * size) >> (4 * size);
-}
-
-// False unless all eight are digits.
-inline bool ParseEightDigits(uint64_t word, uint64_t& value) {
-  word -= kZeros;
-  if (((word | (word + kEachByte * 0x76)) & kEachByte * 0x80) != 0) return false;
-  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-  value = (word * 10000 + (word >> 32)) & 0xFFFFFFFF;
-  return true;
-}
-
-// One to sixteen digits, with few branches on how many.
-[[gnu::always_inline]] inline bool ParseDigits(std::string_view text, uint64_t& value) {
-  if (text.size() <= 8) return ParseEightDigits(PadWithZeros(text.data(), text.size()), value);
-  const size_t leading = text.size() - 8;
-  uint64_t high = 0;
-  if (!ParseEightDigits(
-          LoadWord(text.data()) << (64 - 8 * leading) | kZeros >> (4 * leading) >> (4 * leading),
-          high) ||
-      !ParseEightDigits(LoadWord(text.data() + leading), value)) {
-    return false;
-  }
-  value += high * 100'000'000;
-  return true;
-}
-
-// Nearly every number is short and plain, and fits a machine word.
-bool ParseShort(std::string_view text, char mark, Decimal& out) {
-  const bool negative = TakeSign(text);
-  if (text.empty() || text.size() > 16) return false;
-  uint64_t digits = 0;
-  uint32_t scale = 0;
-  if (!ParseDigits(text, digits)) {
-    const auto mark_at =
-        static_cast<size_t>(text.rend() - std::find(text.rbegin(), text.rend(), mark));
-    uint64_t fraction = 0;
-    if (mark_at < 2 || mark_at == text.size() || !ParseDigits({text.data(), mark_at - 1}, digits) ||
-        !ParseDigits({text.data() + mark_at, text.size() - mark_at}, fraction)) {
-      return false;
-    }
-    scale = static_cast<uint32_t>(text.size() - mark_at);
-    digits = digits * static_cast<uint64_t>(kPowersOfTen[scale]) + fraction;
-    for (; scale > 0 && digits % 10 == 0; --scale) digits /= 10;
-  }
-  const int64_t sign = -static_cast<int64_t>(negative);
-  out.coefficient = (static_cast<int64_t>(digits) ^ sign) - sign;
-  out.scale = scale;
-  return true;
 }
 
 [[gnu::noinline]] Parsed ParseAny(std::string_view text, char mark, Decimal& out) {
@@ -152,8 +95,14 @@ bool Decimal::Parse(std::string_view text, Decimal& out, char decimal_mark) {
     if (MayGroupThousands(text)) return false;
     decimal_mark = MarkIn(text);
   }
-  return ParseShort(text, decimal_mark, out) ||
-         ParseAny(text, decimal_mark, out) == Parsed::kNumber;
+  ShortNumber number;
+  if (!ParseShortNumber<Padding::kUnknown>(text, decimal_mark, number)) [[unlikely]] {
+    return ParseAny(text, decimal_mark, out) == Parsed::kNumber;
+  }
+  number = WithoutTrailingZeros(number);
+  out.coefficient = number.coefficient;
+  out.scale = number.scale;
+  return true;
 }
 
 std::string WhyNotANumber(std::string_view text, char decimal_mark) {
@@ -185,8 +134,6 @@ std::string WhyNotANumber(std::string_view text, char decimal_mark) {
   }
   return cause + "; if it stands for no value, list it in input.null_values";
 }
-
-char* PrintLongWhole(char* out, Uint128 number) { return fmt::format_to(out, "{}", number); }
 
 char* Decimal::Print(char* out) const {
   *out = '-';

@@ -3,35 +3,14 @@
 #include <array>
 
 #include "storage/base/bytes.h"
+#include "storage/base/plain_part.h"
 #include "storage/base/powers_of_ten.h"
 #include "storage/base/print_whole.h"
 
 namespace refold {
 namespace {
 
-constexpr uint8_t kZeroTag = 0x28;
 constexpr size_t kMaxNumberBytes = 1 + sizeof(Uint128) + Decimal::kMaxScale / 2 + 1;
-
-// Copies text that need not be padded, word by word. False if any byte is below `limit`.
-bool CopyUnlessBelow(char* out, std::string_view text, uint8_t limit) {
-  constexpr uint64_t kEachByte = 0x0101010101010101;
-  uint64_t below = 0;
-  const auto copy = [&]<typename Word>(size_t at, Word word) {
-    std::memcpy(&word, text.data() + at, sizeof word);
-    std::memcpy(out + at, &word, sizeof word);
-    below |= static_cast<Word>((word - kEachByte * limit) & ~uint64_t{word} & kEachByte * 0x80);
-  };
-  if (text.size() >= 8) {
-    for (size_t at = 0; at + 8 < text.size(); at += 8) copy(at, uint64_t{});
-    copy(text.size() - 8, uint64_t{});
-  } else if (text.size() >= 4) {
-    copy(0, uint32_t{});
-    copy(text.size() - 4, uint32_t{});
-  } else {
-    for (size_t at = 0; at < text.size(); ++at) copy(at, uint8_t{});
-  }
-  return below == 0;
-}
 
 char* PutWholeField(char* out, Uint128 field) {
   const auto high = static_cast<uint64_t>(field >> 64);
@@ -133,17 +112,11 @@ void AppendTextPart(Buffer& out, std::string_view text) {
 
 void AppendNumberPart(Buffer& out, const Decimal& number) {
   char* const tag = out.Reserve(kMaxNumberBytes);
-  // No branch on the sign, which is as often one as the other.
-  const auto invert = static_cast<uint64_t>(number.coefficient >> 127);
   const auto small = static_cast<int64_t>(number.coefficient);
   if (number.scale == 0 && small == number.coefficient && small != INT64_MIN) [[likely]] {
-    const uint64_t field = 2 * ((static_cast<uint64_t>(small) ^ invert) - invert);
-    const size_t length = (static_cast<size_t>(std::bit_width(field)) + 7) / 8;
-    *tag = static_cast<char>(kZeroTag + (length ^ invert));
-    StoreBigEndian(tag + 1, field << (-8 * length & 63) ^ invert);
-    out.SetEnd(tag + 1 + length);
-    return;
+    return out.SetEnd(PutIntegerPart(tag, small));
   }
+  const auto invert = static_cast<uint64_t>(number.coefficient >> 127);
   Decimal normal{number.coefficient, number.scale};
   Normalize(normal);
   const Uint128 magnitude = Magnitude(normal.coefficient);

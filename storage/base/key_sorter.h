@@ -28,10 +28,17 @@ class KeySorter {
   };
 
   void Resolve(std::span<const std::string_view> keys, Tie tie);
+  void NoteTies(Tie sorted, uint64_t index_mask);
 
   std::vector<uint64_t> words_;
   std::vector<Place> order_;
   std::vector<Tie> ties_;
 };
+
+// Where the keys end that equal the one at `start`.
+inline size_t EndOfEqual(std::span<const KeySorter::Place> places, size_t start) {
+  for (++start; start < places.size() && places[start].repeats != 0;) ++start;
+  return start;
+}
 
 }  // namespace refold

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "refold/decimal.h"
+#include "storage/base/short_number.h"
 
 namespace refold {
 
@@ -31,9 +32,9 @@ inline bool ShiftLeft(Int128& value, uint32_t places) {
 // Drops the trailing zeros of the fraction.
 inline void Normalize(Decimal& number) {
   if (FitsInt64(number.coefficient)) [[likely]] {
-    auto small = static_cast<int64_t>(number.coefficient);
-    for (; number.scale > 0 && small % 10 == 0; --number.scale) small /= 10;
-    number.coefficient = small;
+    const ShortNumber small =
+        WithoutTrailingZeros({static_cast<int64_t>(number.coefficient), number.scale});
+    number = {small.coefficient, small.scale};
     return;
   }
   for (; number.scale > 0 && number.coefficient % 10 == 0; --number.scale) number.coefficient /= 10;

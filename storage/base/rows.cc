@@ -3,6 +3,7 @@
 #include <string>
 
 #include "refold/key.h"
+#include "storage/base/plain_part.h"
 #include "storage/base/powers_of_ten.h"
 #include "storage/base/print_whole.h"
 
@@ -11,7 +12,7 @@ namespace refold {
 // `write` appends a cell's text and returns its token. Most cells are short, so one byte is set
 // aside for the length, and only a long one is moved.
 template <typename Write>
-void RowWriter::AddInPlace(const Write& write) {
+[[gnu::noinline]] void RowWriter::AddInPlace(const Write& write) {
   const size_t start = packed_.size();
   packed_.SetEnd(packed_.Reserve(2) + 2);
   const Token token = write();
@@ -27,6 +28,14 @@ void RowWriter::AddInPlace(const Write& write) {
 }
 
 void RowWriter::AddKey(std::string_view encoded) {
+  if (encoded.size() < 0x80) [[likely]] {
+    char* const token = packed_.Reserve(encoded.size() + kPlainPartRoom);
+    if (const char* const end = WritePlainPart(token + 2, encoded)) [[likely]] {
+      token[0] = static_cast<char>(encoded.front() == kTextTag ? Token::kText : Token::kNumber);
+      token[1] = static_cast<char>(end - token - 2);
+      return packed_.SetEnd(end);
+    }
+  }
   while (!encoded.empty()) {
     AddInPlace([&] { return static_cast<Token>(DecodePart(encoded, packed_)); });
   }

@@ -17,9 +17,7 @@ enum Form : uint8_t { kSmall, kPositive, kNegative };
 BigInt PowerOfTen(uint32_t exponent) { return pow(BigInt(10), exponent); }
 
 void EncodeSmall(Buffer& out, int64_t coefficient, uint32_t scale) {
-  if (coefficient == 0) return;
-  char* at = PutVarint(out.Reserve(2 * kMaxVarintBytes), uint64_t{scale} * 4 + kSmall);
-  out.SetEnd(PutVarint(at, ZigZag(coefficient)));
+  out.SetEnd(PutShortSum(out.Reserve(kMostShortSumBytes), {coefficient, scale}));
 }
 
 // Rounds to nearest, ties to even.
@@ -104,10 +102,8 @@ double Sum::DividedBy(int64_t count) const {
 }
 
 void Sum::Encode(Buffer& out) const {
-  Decimal number{coefficient_, scale_};
-  Normalize(number);
-  if (!overflow_ && FitsInt64(number.coefficient)) [[likely]] {
-    EncodeSmall(out, static_cast<int64_t>(number.coefficient), number.scale);
+  if (!overflow_ && FitsInt64(coefficient_)) [[likely]] {
+    EncodeSmall(out, static_cast<int64_t>(coefficient_), scale_);
     return;
   }
   const Big whole = Whole();

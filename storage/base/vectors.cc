@@ -22,7 +22,7 @@ namespace refold::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-uint64_t MatchBlock(const char* block, const uint8_t* set) {
+HWY_INLINE uint64_t MatchBlock(const char* block, const uint8_t* set) {
   const hn::CappedTag<uint8_t, 64> tag;
   uint64_t matches = 0;
   for (size_t offset = 0; offset < 64; offset += hn::Lanes(tag)) {
@@ -34,6 +34,24 @@ uint64_t MatchBlock(const char* block, const uint8_t* set) {
     matches |= bits << offset;
   }
   return matches;
+}
+
+int32_t* FindBytes(const char* text, size_t size, const uint8_t* set, int32_t* out) {
+  const hn::CappedTag<int32_t, 16> tag;
+  std::array<uint8_t, 6> members{};
+  std::copy_n(set, members.size(), members.begin());
+  auto offsets = hn::Iota(tag, 0);
+  for (size_t start = 0; start < size; start += 64) {
+    uint64_t matches = MatchBlock(text + start, members.data());
+    if (size - start < 64) matches &= (uint64_t{1} << (size - start)) - 1;
+    for (size_t lane = 0; lane < 64; lane += hn::Lanes(tag)) {
+      const uint64_t bits = matches >> lane & ((uint64_t{1} << hn::Lanes(tag)) - 1);
+      hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const uint8_t*>(&bits)), tag, out);
+      out += hwy::PopCount(bits);
+      offsets = hn::Add(offsets, hn::Set(tag, static_cast<int32_t>(hn::Lanes(tag))));
+    }
+  }
+  return out;
 }
 
 void SortWords(uint64_t* words, size_t count) {
@@ -54,7 +72,7 @@ void SortWords(uint64_t* words, size_t count) {
 }
 
 const VectorCode* Code() {
-  static constexpr VectorCode kCode = {MatchBlock, SortWords};
+  static constexpr VectorCode kCode = {MatchBlock, FindBytes, SortWords};
   return &kCode;
 }
 

@@ -118,11 +118,9 @@ void CheckMerge(std::string_view bytes, size_t size) {
   const RunSet set(std::move(runs), limits);
   auto next = expected.begin();
   for (Merger merger(set, "", kEndBound); merger.NextBatch();) {
-    while (merger.NextKey()) {
-      for (const Entry& entry : merger.entries()) {
-        REFOLD_CHECK(next != expected.end() && next->second == entry.count);
-        REFOLD_CHECK(next++->first == std::tie(entry.key, entry.column, entry.subkey));
-      }
+    for (const Entry* entry : merger.entries()) {
+      REFOLD_CHECK(next != expected.end() && next->second == entry->count);
+      REFOLD_CHECK(next++->first == std::tie(entry->key, entry->column, entry->subkey));
     }
   }
   REFOLD_CHECK(next == expected.end());

@@ -43,7 +43,9 @@ class Recorder final : public Emitter, public RecordSink {
     lines.push_back("!" + std::string(counter) + " " + std::string(reason));
   }
 
-  void Accept(const Record& record) override { mapper_->Map(record, *this); }
+  void Accept(std::span<const Record> records) override {
+    for (const Record& record : records) mapper_->Map(record, *this);
+  }
   void Refuse(const Record& /*record*/, std::string_view reason,
               std::string_view counter) override {
     Reject(reason, counter);

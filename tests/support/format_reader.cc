@@ -80,7 +80,7 @@ std::string FormatReader::FaultAtCut(std::string_view file, size_t cut) {
   return one_line ? "" : "Read ends a record where WholeRecords does not";
 }
 
-void FormatReader::Accept(const Record& record) {
+void FormatReader::WriteDown(const Record& record) {
   decimal_mark_ = record.decimal_mark;
   std::string entry = std::to_string(lines_before_ + record.line + 1) + ':';
   if (record.fields.empty()) entry += record.text;

@@ -26,7 +26,10 @@ class FormatReader final : private RecordSink {
   char decimal_mark() const { return decimal_mark_; }
 
  private:
-  void Accept(const Record& record) override;
+  void Accept(std::span<const Record> records) override {
+    for (const Record& record : records) WriteDown(record);
+  }
+  void WriteDown(const Record& record);
   void Refuse(const Record& record, std::string_view reason, std::string_view counter) override;
   std::optional<Preamble> PreambleOf(std::string_view start, bool whole_file);
   void ReadSegment(std::string_view segment, const Preamble& preamble);

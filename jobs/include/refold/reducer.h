@@ -20,6 +20,8 @@ class ColumnReader {
   virtual ~ColumnReader() = default;
   // Null passes over the record. The value need only last until the next call.
   virtual Value Read(const Record& record, Emitter& rejections) = 0;
+  // The field, if Read does nothing but return it. It then need not be called.
+  virtual std::optional<FieldId> PlainField() const { return {}; }
 };
 
 // One thing that is kept per key. Each emit adds to every column.
@@ -70,6 +72,8 @@ struct ReducerTraits {
   Feeding feeding = Feeding::kOneKey;
   // The key of its rows, if that is not the mapper's.
   std::vector<FieldInfo> key;
+  // A promise that HasRows is always true, which saves asking it.
+  bool every_key_has_rows = false;
 };
 
 // Counters of one key. They are stored with its rows, so they need `store_rows`.

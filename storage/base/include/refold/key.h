@@ -20,6 +20,7 @@ inline constexpr size_t kMaxKeyBytes = size_t{1} << 20;
 //   text    40 | the bytes, with 00 as 01 01 and 01 as 01 02 | 00
 inline constexpr char kNullTag = 0x01;
 inline constexpr char kTextTag = 0x40;
+inline constexpr size_t kTextFramingBytes = 2;
 
 void AppendTextPart(Buffer& out, std::string_view text);
 void AppendNumberPart(Buffer& out, const Decimal& number);
