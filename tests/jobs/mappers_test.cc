@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "jobs/batch_mapper.h"
 #include "jobs/fields/time_parser.h"
 #include "jobs/names.h"
 #include "refold/error.h"
@@ -29,12 +30,7 @@ class Recorder final : public Emitter, public RecordSink {
     Emit(Key().AddText(key), values);
   }
   void Emit(const Key& key, std::span<const Value> values) override {
-    Lines parts;
-    Value part;
-    for (KeyReader reader(key.encoded()); reader.Next(part);) parts.push_back(Show(part));
-    Lines shown;
-    for (const Value& value : values) shown.push_back(Show(value));
-    lines.push_back(Joined(parts, ",") + (shown.empty() ? "" : "=") + Joined(shown, ","));
+    WriteDown(key.encoded(), values);
   }
   void Count(std::string_view counter, int64_t /*amount*/) override {
     lines.push_back("+" + std::string(counter));
@@ -45,6 +41,7 @@ class Recorder final : public Emitter, public RecordSink {
 
   void Accept(std::span<const Record> records) override {
     for (const Record& record : records) mapper_->Map(record, *this);
+    if (auto* const batches = dynamic_cast<BatchMapper*>(mapper_)) CheckBatch(*batches, records);
   }
   void Refuse(const Record& /*record*/, std::string_view reason,
               std::string_view counter) override {
@@ -54,6 +51,32 @@ class Recorder final : public Emitter, public RecordSink {
   Lines lines;
 
  private:
+  // Every test of a mapper also shows that it makes the same of a batch.
+  static void CheckBatch(BatchMapper& mapper, std::span<const Record> records) {
+    Recorder together(mapper);
+    EmitBatch batch;
+    const size_t taken = mapper.MapBatch(records, together, batch);
+    if (!together.lines.empty()) return;  // a rejection
+    for (size_t i = 0; i < batch.keys.size(); ++i) {
+      const size_t width = batch.values.size() / batch.keys.size();
+      together.WriteDown(
+          batch.keys_encoded ? batch.keys[i] : Key().AddText(batch.keys[i]).encoded(),
+          std::span(batch.values).subspan(i * width, width));
+    }
+    Recorder apart(mapper);
+    for (const Record& record : records.first(taken)) mapper.Map(record, apart);
+    EXPECT_EQ(together.lines, apart.lines);
+  }
+
+  void WriteDown(std::string_view key, std::span<const Value> values) {
+    Lines parts;
+    Value part;
+    for (KeyReader reader(key); reader.Next(part);) parts.push_back(Show(part));
+    Lines shown;
+    for (const Value& value : values) shown.push_back(Show(value));
+    lines.push_back(Joined(parts, ",") + (shown.empty() ? "" : "=") + Joined(shown, ","));
+  }
+
   static std::string Show(const Value& value) {
     if (value.is_null()) return "null";
     return (value.is_number() ? "#" : "") + std::string(value.text);

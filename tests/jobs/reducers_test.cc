@@ -65,6 +65,16 @@ TEST(ReducersTest, GiveTheirRowsAlsoAfterAFileIsTakenAway) {
   }
 }
 
+TEST(ReducersTest, SumsStayExactWhenTheyOutgrowAWord) {
+  Workspace workspace(CsvJob("key: k, value: v", "sum"));
+  std::string rows = "k,v\nfine,0.1234567890123\nfine,1\nshifted,9000000000000000000\n";
+  for (int i = 0; i < 2000; ++i) rows += "many,9999999999999999\n";
+  workspace.Write("in/1.csv", rows + "shifted,0.5\nmany,-0.25\nnone,2.50\nnone,-2.5\n");
+  EXPECT_EQ(ResultOf(workspace),
+            "fine,1.1234567890123\nmany,19999999999999997999.75\nnone,0\n"
+            "shifted,9000000000000000000.5\n");
+}
+
 TEST(ReducersTest, TallySortsTextAsTextAndNumbersAsNumbers) {
   const Workspace workspace(CsvJob("key: k, value: v", "tally"));
   workspace.Write("in/1.csv", "k,v\na,9\na,10\na,09\na,9\nn,\n");

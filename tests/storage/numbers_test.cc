@@ -48,6 +48,24 @@ TEST(Decimal, ReadsAndPrintsEveryLength) {
   }
 }
 
+// A blank after it keeps any text from being read as a short number.
+TEST(Decimal, ReadsShortNumbersAsAnyOther) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200'000; ++round) {
+    std::string text = random() % 3 == 0 ? "-" : "";
+    for (size_t n = random() % 19; n > 0; --n) {
+      text += random() % 9 == 0 ? "..,,?-/:\xAE"[random() % 9] : "0012345679"[random() % 10];
+    }
+    const char mark = ".,?"[random() % 3];
+    Decimal quick;
+    Decimal general;
+    const bool is_number = Decimal::Parse(text + ' ', general, mark);
+    ASSERT_EQ(Decimal::Parse(text, quick, mark), is_number) << text << " with " << mark;
+    if (!is_number) continue;
+    ASSERT_EQ(quick.ToString(), general.ToString()) << text << " with " << mark;
+  }
+}
+
 TEST(Decimal, RefusesWithTheCause) {
   Decimal number;
   for (const char* text : {"", "-", ".", "1.2.3", "1e", "NaN", "0x10", "1 2", "--1"}) {
