@@ -14,10 +14,16 @@ namespace {
 constexpr std::string_view kFilePrefix = "f";
 constexpr std::string_view kHeadKey = "head";
 constexpr std::string_view kLinkPrefix = "link";
-constexpr size_t kMostOpeningCandidates = 4;
 
-std::string FileKey(const FileName& name) {
-  return std::string(kFilePrefix) + NumericKey(name.input) + name.path;
+std::string FileKey(FileNameView name) {
+  return std::string(kFilePrefix).append(NumericKey(name.input)).append(name.path);
+}
+
+void ForEachFileRow(const Snapshot& snapshot, const auto& visit) {
+  Cursor rows = snapshot.Open(Family::kCatalog, /*bulk=*/true);
+  for (rows.Seek(kFilePrefix); rows.valid() && rows.key().starts_with(kFilePrefix); rows.Next()) {
+    visit(rows.value());
+  }
 }
 
 // RocksDB takes a log or a manifest that is cut short or missing for a crash, and goes on with the
@@ -92,14 +98,7 @@ Head ReadCommittedHead(const Snapshot& snapshot, uint64_t at_least) {
 }
 
 void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>& visit) {
-  Cursor rows = snapshot.Open(Family::kCatalog, /*bulk=*/true);
-  for (rows.Seek(kFilePrefix); rows.valid() && rows.key().starts_with(kFilePrefix); rows.Next()) {
-    visit(archive::Decode<FileRow>(rows.value()));
-  }
-}
-
-void StageSegment(TableWriter& segments, const SegmentRow& segment) {
-  segments.Put(NumericKey(segment.id), archive::Encode(segment).view());
+  ForEachFileRow(snapshot, [&](std::string_view row) { visit(archive::Decode<FileRow>(row)); });
 }
 
 std::string NewIdentity() {
@@ -107,146 +106,106 @@ std::string NewIdentity() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-Catalog::Catalog(const Snapshot& snapshot) : head_(ReadHead(snapshot)) {
-  segments_.reserve(head_.files);
-  by_digest_.reserve(head_.files);
-  Cursor rows = snapshot.Open(Family::kSegments, /*bulk=*/true);
-  for (rows.Seek(""); rows.valid(); rows.Next()) {
-    AddSegment(archive::Decode<SegmentRow>(rows.value()));
-  }
-  ForEachFile(snapshot, [&](FileRow&& file) {
-    Refer(file, 1);
-    FileName name = file.name;
-    files_.emplace_hint(files_.end(), std::move(name), std::move(file));
-  });
+Catalog::Catalog(const Snapshot& snapshot) : head_(ReadHead(snapshot)), segments_(snapshot) {
+  ForEachFileRow(snapshot, [&](std::string_view row) { Count(files_.emplace_back(row), 1); });
 }
 
-const FileRow* Catalog::FindFile(const FileName& name) const {
-  const auto found = files_.find(name);
-  return found == files_.end() ? nullptr : &found->second;
+size_t Catalog::LowerBound(FileNameView name) const {
+  return static_cast<size_t>(std::ranges::lower_bound(files_, name, {}, &PackedFile::name) -
+                             files_.begin());
 }
 
-const SegmentRow& Catalog::segment(SegmentId id) const {
-  const auto found = segments_.find(id);
-  if (found == segments_.end()) ThrowDamaged("a segment is missing");
-  return found->second.row;
+std::span<const PackedFile> Catalog::FilesOf(uint32_t input) const {
+  return files().first(LowerBound({input + 1})).subspan(LowerBound({input}));
 }
 
-const SegmentRow* Catalog::FindSegment(uint64_t context, const Digest& digest) const {
-  for (auto [at, end] = by_digest_.equal_range(context ^ digest.low); at != end; ++at) {
-    if (at->second->context == context && at->second->digest == digest) return at->second;
-  }
-  return nullptr;
+size_t Catalog::PlaceOf(const FileEdit& edit) const {
+  return edit.before != nullptr ? static_cast<size_t>(edit.before - files_.data())
+                                : LowerBound(edit.name());
 }
 
-std::vector<const SegmentRow*> Catalog::FindByOpening(uint64_t context, uint64_t opening) const {
-  std::vector<const SegmentRow*> found;
-  for (auto at = by_opening_.lower_bound({context ^ opening, 0});
-       at != by_opening_.end() && at->first == (context ^ opening) &&
-       found.size() < kMostOpeningCandidates;
-       ++at) {
-    found.push_back(&segment(at->second));
-  }
-  return found;
+const PackedFile* Catalog::FindFile(const FileName& name) const {
+  const FileNameView wanted = FileNameView::Of(name);
+  const size_t place = LowerBound(wanted);
+  return place < files_.size() && files_[place].name() == wanted ? &files_[place] : nullptr;
 }
 
-std::vector<SegmentRow> Catalog::Segments() const {
-  std::vector<SegmentRow> rows;
-  rows.reserve(segments_.size());
-  for (const auto& [id, segment] : segments_) rows.push_back(segment.row);
-  return rows;
+void Catalog::ForEachTroubledFile(const std::function<void(FileRow&&)>& visit) const {
+  for (const FileName& name : troubled_) visit(files_[LowerBound(FileNameView::Of(name))].Unpack());
+}
+
+void Catalog::AddSegments(std::vector<SegmentRow> segments, bool are_stored) {
+  segments_.Add(std::move(segments), are_stored);
 }
 
 std::vector<SegmentId> Catalog::UnreferencedAfter(const FileEdits& edits) const {
   std::map<SegmentId, int64_t> changes;
-  for (const SegmentId id : maybe_unreferenced_) changes.emplace(id, 0);
   const auto count = [&](const FileRow& file, int64_t times) {
     for (const SegmentId id : file.segments) changes[id] += times;
     for (const SegmentId id : file.spare) changes[id] += times;
   };
-  for (const auto& [name, file] : edits) {
-    if (const FileRow* before = FindFile(name)) count(*before, -1);
-    if (file) count(*file, 1);
+  for (const FileEdit& edit : edits) {
+    if (edit.before != nullptr) count(edit.before->Unpack(), -1);
+    if (edit.after) count(edit.after.Unpack(), 1);
   }
-  std::vector<SegmentId> unreferenced;
-  for (const auto& [id, change] : changes) {
-    if (segments_.at(id).references + change == 0) unreferenced.push_back(id);
-  }
-  return unreferenced;
+  return segments_.UnreferencedAfter(std::move(changes));
 }
 
-void Catalog::AddSegment(SegmentRow segment, bool is_stored) {
-  const SegmentId id = segment.id;
-  if (!is_stored) unstored_.insert(id);
-  const SegmentRow& row = segments_.emplace(id, Segment{std::move(segment)}).first->second.row;
-  by_digest_.emplace(row.context ^ row.digest.low, &row);
-  if (row.bytes >= SegmentRow::kOpeningBytes) by_opening_.emplace(row.context ^ row.opening, id);
-  maybe_unreferenced_.push_back(id);
-  next_segment_id_ = std::max(next_segment_id_, id + 1);
-  for (const StoredRun& run : row.runs) {
-    next_run_id_ = std::max(next_run_id_, run.id + 1);
-    run_bytes_ += run.stored_bytes();
+FileRow::State Catalog::Count(const PackedFile& file, int32_t times) {
+  const FileRow row = file.Unpack();
+  segments_.Refer(row, times);
+  path_bytes_ += static_cast<uint64_t>(times) * row.name.path.size();
+  if (row.state == FileRow::State::kCurrent) return row.state;
+  if (times > 0) {
+    troubled_.insert(troubled_.end(), row.name);
+  } else {
+    troubled_.erase(row.name);
   }
+  return row.state;
 }
 
-void Catalog::Refer(const FileRow& file, int64_t times) {
-  for (const std::vector<SegmentId>* ids : {&file.segments, &file.spare}) {
-    for (const SegmentId id : *ids) {
-      const auto found = segments_.find(id);
-      if (found == segments_.end()) ThrowDamaged("a file's segment is missing");
-      found->second.references += times;
-      if (found->second.references == 0) maybe_unreferenced_.push_back(id);
-    }
+void Catalog::Replace(FileEdits edits) {
+  const auto is_in_place = [](const FileEdit& edit) {
+    return edit.before != nullptr && edit.after;
+  };
+  if (std::ranges::all_of(edits, is_in_place)) {
+    for (FileEdit& edit : edits) files_[PlaceOf(edit)] = std::move(edit.after);
+    return;
   }
+  std::vector<size_t> places;
+  places.reserve(edits.size());
+  for (const FileEdit& edit : edits) places.push_back(PlaceOf(edit));
+  std::vector<PackedFile> merged;
+  merged.reserve(files_.size() + edits.size());
+  size_t next = 0;
+  for (size_t i = 0; i < edits.size(); ++i) {
+    while (next < places[i]) merged.push_back(std::move(files_[next++]));
+    if (edits[i].before != nullptr) ++next;
+    if (edits[i].after) merged.push_back(std::move(edits[i].after));
+  }
+  while (next < files_.size()) merged.push_back(std::move(files_[next++]));
+  files_ = std::move(merged);
 }
 
 void Catalog::Apply(FileEdits&& edits, Head head, Transaction& transaction) {
   TableWriter& rows = transaction.NewWriter(Family::kCatalog);
-  const auto count = [&](const FileRow& file, int64_t times) {
-    head.held += file.state == FileRow::State::kHeld ? static_cast<uint64_t>(times) : 0;
-    head.pending += file.state == FileRow::State::kPending ? static_cast<uint64_t>(times) : 0;
-    Refer(file, times);
+  const auto count = [&](const PackedFile& file, int32_t times) {
+    const FileRow::State state = Count(file, times);
+    head.held += state == FileRow::State::kHeld ? static_cast<uint64_t>(times) : 0;
+    head.pending += state == FileRow::State::kPending ? static_cast<uint64_t>(times) : 0;
   };
-  for (auto& [name, file] : edits) {
-    auto before = files_.extract(name);
-    if (file) count(*file, 1);
-    if (before) count(before.mapped(), -1);
-    if (!file) {
-      rows.Delete(FileKey(name));
-      continue;
-    }
-    rows.Put(FileKey(name), archive::Encode(*file).view());
-    files_.emplace_hint(files_.end(), name, std::move(*file));
+  for (const FileEdit& edit : edits) {
+    if (edit.before != nullptr) count(*edit.before, -1);
+    if (edit.after) count(edit.after, 1);
+    const std::string key = FileKey(edit.name());
+    edit.after ? rows.Put(key, edit.after.bytes()) : rows.Delete(key);
   }
+  Replace(std::move(edits));
   head.files = files_.size();
   const Head before = std::exchange(head_, std::move(head));
   rows.Put(kHeadKey, archive::Encode(head_).view());
   StageLinks(rows, before, head_);
-  SettleSegments(transaction);
-}
-
-void Catalog::SettleSegments(Transaction& transaction) {
-  TableWriter& segment_rows = transaction.NewWriter(Family::kSegments);
-  std::vector<StoredRun> runs;
-  std::ranges::sort(maybe_unreferenced_);
-  for (const SegmentId id : std::exchange(maybe_unreferenced_, {})) {
-    const auto found = segments_.find(id);
-    if (found == segments_.end()) continue;
-    const SegmentRow& row = found->second.row;
-    const bool is_unstored = unstored_.erase(id) > 0;
-    if (found->second.references != 0) {
-      if (is_unstored) StageSegment(segment_rows, row);
-      continue;
-    }
-    segment_rows.Delete(NumericKey(id));
-    runs.insert(runs.end(), row.runs.begin(), row.runs.end());
-    by_opening_.erase({row.context ^ row.opening, id});
-    auto indexed = by_digest_.equal_range(row.context ^ row.digest.low).first;
-    while (indexed->second != &row) ++indexed;
-    by_digest_.erase(indexed);
-    segments_.erase(found);
-  }
-  run_bytes_ -= DeleteRuns(std::move(runs), transaction);
+  segments_.Settle(transaction);
 }
 
 }  // namespace refold

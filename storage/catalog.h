@@ -1,12 +1,12 @@
 #pragma once
 
-#include <map>
-#include <optional>
+#include <deque>
+#include <functional>
 #include <set>
-#include <unordered_map>
+#include <span>
 #include <vector>
 
-#include "storage/catalog_rows.h"
+#include "storage/segment_table.h"
 
 namespace refold {
 
@@ -14,13 +14,19 @@ namespace refold {
 Head ReadCommittedHead(const Snapshot& snapshot, uint64_t at_least);
 // In input order.
 void ForEachFile(const Snapshot& snapshot, const std::function<void(FileRow&&)>& visit);
-void StageSegment(TableWriter& segments, const SegmentRow& segment);
 
 // For Head::identity.
 std::string NewIdentity();
 
-// The new row of each file that changes; none if it goes.
-using FileEdits = std::map<FileName, std::optional<FileRow>>;
+struct FileEdit {
+  const PackedFile* before = nullptr;  // in the catalog; null if the file is new
+  PackedFile after;                    // empty if it goes
+
+  FileNameView name() const { return (after ? after : *before).name(); }
+};
+
+// In input order.
+using FileEdits = std::deque<FileEdit>;
 
 // The head, files and segments, in memory. Threads may read it at once.
 class Catalog {
@@ -29,22 +35,22 @@ class Catalog {
   explicit Catalog(const Snapshot& snapshot);
 
   const Head& head() const { return head_; }
-  const std::map<FileName, FileRow>& files() const { return files_; }
-  const FileRow* FindFile(const FileName& name) const;
 
-  const SegmentRow& segment(SegmentId id) const;
-  const SegmentRow* FindSegment(uint64_t context, const Digest& digest) const;
-  // A few of the segments that start so, of those that have a whole opening.
-  std::vector<const SegmentRow*> FindByOpening(uint64_t context, uint64_t opening) const;
-  SegmentId next_segment_id() const { return next_segment_id_; }
-  uint64_t next_run_id() const { return next_run_id_; }
-  uint64_t run_bytes() const { return run_bytes_; }
+  // In input order. They stay where they are until Apply.
+  std::span<const PackedFile> files() const { return files_; }
+  std::span<const PackedFile> FilesOf(uint32_t input) const;
+  const PackedFile* FindFile(const FileName& name) const;
+  // The held and the pending ones, in input order.
+  void ForEachTroubledFile(const std::function<void(FileRow&&)>& visit) const;
+  // The file that `edit` replaces or goes before, as an index into files().
+  size_t PlaceOf(const FileEdit& edit) const;
+  // Of all files together.
+  uint64_t path_bytes() const { return path_bytes_; }
 
-  std::vector<SegmentRow> Segments() const;
-
-  // A segment that no file refers to yet. Unless its row `is_stored`, the next Apply stages that.
-  void AddSegment(SegmentRow segment, bool is_stored = true);
-  bool has_unstored_segments() const { return !unstored_.empty(); }
+  const SegmentTable& segments() const { return segments_; }
+  SegmentRow segment(SegmentId id) const { return segments_.Get(id); }
+  // See SegmentTable::Add.
+  void AddSegments(std::vector<SegmentRow> segments, bool are_stored = true);
   // Those that Apply would remove, ascending.
   std::vector<SegmentId> UnreferencedAfter(const FileEdits& edits) const;
 
@@ -53,24 +59,16 @@ class Catalog {
   void Apply(FileEdits&& edits, Head head, Transaction& transaction);
 
  private:
-  struct Segment {
-    SegmentRow row;
-    int64_t references = 0;
-  };
-
-  void Refer(const FileRow& file, int64_t times);
-  void SettleSegments(Transaction& transaction);
+  size_t LowerBound(FileNameView name) const;
+  // Counts a file in, or with -1 out. Returns its state.
+  FileRow::State Count(const PackedFile& file, int32_t times);
+  void Replace(FileEdits edits);
 
   Head head_;
-  std::map<FileName, FileRow> files_;
-  std::unordered_map<SegmentId, Segment> segments_;
-  std::unordered_multimap<uint64_t, const SegmentRow*> by_digest_;
-  std::set<std::pair<uint64_t, SegmentId>> by_opening_;
-  std::vector<SegmentId> maybe_unreferenced_;
-  std::set<SegmentId> unstored_;
-  SegmentId next_segment_id_ = 0;
-  uint64_t next_run_id_ = 0;
-  uint64_t run_bytes_ = 0;
+  std::vector<PackedFile> files_;
+  std::set<FileName> troubled_;
+  uint64_t path_bytes_ = 0;
+  SegmentTable segments_;
 };
 
 }  // namespace refold

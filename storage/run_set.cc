@@ -1,6 +1,7 @@
 #include "storage/run_set.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "storage/base/parallel.h"
 #include "storage/merger.h"
@@ -36,8 +37,9 @@ Load LoadOf(const std::vector<WeightedRun>& runs) {
 // Takes groups of the smallest runs out of `runs`, no more than needed for the rest to fit.
 std::vector<std::vector<WeightedRun>> TakeGroups(std::vector<WeightedRun>& runs,
                                                  const MergeLimits& limits) {
+  // Runs of about one size keep their order, in which they are stored and are quickest to read.
   std::ranges::stable_sort(runs, std::greater(),
-                           [](const WeightedRun& run) { return run.size.bytes; });
+                           [](const WeightedRun& run) { return std::bit_width(run.size.bytes); });
   std::vector<std::vector<WeightedRun>> groups;
   for (Load left = LoadOf(runs); !left.Fits(limits) && runs.size() >= 2;) {
     std::vector<WeightedRun>& group = groups.emplace_back();
@@ -67,8 +69,7 @@ WeightedRun MergeIntoScratch(std::vector<WeightedRun> group, const MergeLimits& 
 
 }  // namespace
 
-RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits)
-    : swollen_bytes_(8 * limits.batch_bytes) {
+void Condense(std::vector<WeightedRun>& runs, const MergeLimits& limits) {
   while (!LoadOf(runs).Fits(limits)) {
     std::vector<std::vector<WeightedRun>> groups = TakeGroups(runs, limits);
     const size_t kept = runs.size();
@@ -76,7 +77,11 @@ RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits)
     ParallelFor(limits.threads, groups.size(),
                 [&](size_t i) { runs[kept + i] = MergeIntoScratch(std::move(groups[i]), limits); });
   }
+}
 
+RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits)
+    : swollen_bytes_(8 * limits.batch_bytes) {
+  Condense(runs, limits);
   std::vector<const PageInfo*> pages;
   for (const WeightedRun& run : runs) {
     members_.push_back({run.open(), run.weight});

@@ -20,6 +20,9 @@ struct MergeLimits {
   std::function<void()> check_stop = [] {};  // throws to give up
 };
 
+// Merges the small ones into scratch space, until the rest can be merged in one pass.
+void Condense(std::vector<WeightedRun>& runs, const MergeLimits& limits);
+
 // Runs that are open to be merged in one pass, and where to cut that pass into batches.
 class RunSet {
  public:
@@ -28,7 +31,7 @@ class RunSet {
     int64_t weight;
   };
 
-  // If there are too many for the limits, the small ones are merged first, into scratch space.
+  // Condenses them first.
   RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits);
 
   std::span<const Member> members() const { return members_; }

@@ -10,6 +10,12 @@ namespace {
 class OpenRun final : public Run {
  public:
   OpenRun(const Snapshot& snapshot, const StoredRun& run) : snapshot_(snapshot), id_(run.id) {
+    if (run.size.pages == 1) {
+      // Its list could say nothing else, and for small runs it would be half of all reads.
+      pages_.push_back(
+          {.bound = std::string(kEndBound), .decoded_bytes = run.size.largest_decoded});
+      return;
+    }
     Buffer index;
     pages_ = archive::Decode<std::vector<PageInfo>>(ReadRow(run.size.pages, index));
   }

@@ -23,13 +23,29 @@ void Budget::SetJobCount(size_t jobs) {
 }
 
 int64_t Budget::FreeBytes() const {
-  return memory_ - kProgramBytes - jobs_ * kJobBytes - bytes_taken_;
+  return memory_ - kProgramBytes - jobs_ * kJobBytes - file_bytes_ - bytes_taken_;
 }
 
 // However small the budget, one share of each kind may run.
 bool Budget::HasRoom(bool brief) const {
   if (brief) return brief_shares_ == 0 || FreeBytes() >= kLeastShareBytes;
   return long_shares_ == 0 || FreeBytes() >= 2 * kLeastShareBytes;
+}
+
+void Budget::Files::Set(uint64_t bytes) {
+  const std::lock_guard lock(budget_.mutex_);
+  budget_.file_bytes_ -= bytes_;
+  bytes_ = static_cast<int64_t>(bytes);
+  budget_.file_bytes_ += bytes_;
+}
+
+Limits Budget::Files::Within(Limits share) const {
+  const uint64_t room = Limits::For(static_cast<uint64_t>(budget_.memory_)).most_file_bytes;
+  const std::lock_guard lock(budget_.mutex_);
+  share.file_bytes = static_cast<uint64_t>(bytes_);
+  share.most_file_bytes =
+      room - std::min(room, static_cast<uint64_t>(budget_.file_bytes_ - bytes_));
+  return share;
 }
 
 Budget::Share::Share(Budget& budget, Work work, const Monitor& monitor)

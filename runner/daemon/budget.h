@@ -20,6 +20,24 @@ class Budget {
     kBackground,  // long, on half of the idle threads, which updates may take as well
   };
 
+  // What one job's files take, also between its updates.
+  class Files {
+   public:
+    explicit Files(Budget& budget) : budget_(budget) {}
+    Files(const Files&) = delete;
+    Files& operator=(const Files&) = delete;
+    ~Files() { Set(0); }
+
+    // See Limits::BytesForFiles.
+    void Set(uint64_t bytes);
+    // A share's limits, with the room that the other jobs leave for this one's files.
+    Limits Within(Limits share) const;
+
+   private:
+    Budget& budget_;
+    int64_t bytes_ = 0;
+  };
+
   class Share {
    public:
     // Waits for room. Throws if `monitor` is stopped meanwhile.
@@ -53,6 +71,7 @@ class Budget {
   std::mutex mutex_;
   std::condition_variable returned_;
   int64_t jobs_ = 0;
+  int64_t file_bytes_ = 0;
   int64_t bytes_taken_ = 0;
   int64_t threads_taken_ = 0;
   int brief_shares_ = 0;

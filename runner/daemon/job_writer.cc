@@ -102,6 +102,7 @@ void JobWriter::Release() {
   maintenance_ = nullptr;
   board_.set_view(nullptr);
   store_.reset();
+  file_memory_.Set(0);
   is_in_step_ = false;
 }
 
@@ -187,12 +188,14 @@ UpdateReport JobWriter::Commit(UpdateOptions options) {
   const bool is_brief = !rebuilds && was_brief_;
   const Budget::Share share(budget(), is_brief ? Budget::Work::kBrief : Budget::Work::kLong,
                             monitor());
-  options.limits = share.limits();
+  options.limits = file_memory_.Within(share.limits());
   UpdateReport report = Update(*job_, *store_, options, monitor());
+  const Catalog& catalog = store_->catalog();
+  file_memory_.Set(Limits::BytesForFiles(catalog.files().size(), catalog.path_bytes()));
   RenewView();
   agenda_.NoteTried(job_);
   log_.NoteUpdate(report, /*listed=*/!options.intake.written);
-  log_.NoteWarnings(*job_, NullFieldWarnings(*job_, store_->catalog().head().counters));
+  log_.NoteWarnings(*job_, NullFieldWarnings(*job_, catalog.head().counters));
   services_.on_progress(*job_);
 
   publisher_->Request(job_);

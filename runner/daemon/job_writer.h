@@ -68,6 +68,7 @@ class JobWriter {
   std::shared_ptr<const Job> job_;
   UpdateLog log_{board_};
   OpenFiles open_files_;
+  Budget::Files file_memory_{services_.budget};
   std::optional<InputWatch> watch_;
 
   std::unique_ptr<JobStore> store_;

@@ -42,8 +42,8 @@ std::optional<nanoseconds> OpenFiles::NextDeadline(const Catalog& catalog) {
   constexpr std::chrono::milliseconds kSlack{5};
   if (catalog.head().pending == 0) return {};
   nanoseconds soonest = kGrace;
-  for (const auto& [name, file] : catalog.files()) {
-    if (file.state != FileRow::State::kPending) continue;
+  catalog.ForEachTroubledFile([&](FileRow&& file) {
+    if (file.state != FileRow::State::kPending) return;
     // The pause may have ended since the file was read. So look soon after it, then ever
     // less often, and when the grace is over.
     const nanoseconds age = Age(file.stat);
@@ -51,7 +51,7 @@ std::optional<nanoseconds> OpenFiles::NextDeadline(const Catalog& catalog) {
                              : age < kGrace ? std::min<nanoseconds>(age - kPause, kGrace - age)
                                             : kPause;
     soonest = std::min(soonest, next);
-  }
+  });
   return soonest + kSlack;
 }
 

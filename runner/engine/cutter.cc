@@ -13,6 +13,8 @@ constexpr size_t kReadBytes = size_t{1} << 20;
 // Repetitive text offers a false start at every line; each costs hashing a segment.
 constexpr int kMostMisses = 8;
 constexpr size_t kLeastJoined = 16;
+// A segment is small below this part of a full one.
+constexpr size_t kSmallPart = 16;
 constexpr ByteSet kLineEnds("\n\r");
 
 uint64_t OpeningOf(std::string_view text) {
@@ -27,7 +29,7 @@ size_t TailToJoin(std::span<const SegmentId> segments, const Catalog& catalog,
   uint64_t later_bytes = 0;
   for (size_t count = 1; count <= segments.size() && later_bytes < segment_bytes; ++count) {
     const uint64_t bytes = catalog.segment(segments[segments.size() - count]).bytes;
-    if (bytes >= segment_bytes / 16) break;
+    if (bytes >= segment_bytes / kSmallPart) break;
     if (count >= kLeastJoined && 4 * bytes <= later_bytes) joined = count;
     later_bytes += bytes;
   }
@@ -41,11 +43,13 @@ RecordTooLong::RecordTooLong()
             "; look for a missing line ending or an unclosed quote, or list the file in "
             "input.exclude") {}
 
-Cutter::Cutter(const OpenedFile& file, uint64_t size, const Catalog& catalog, size_t segment_bytes)
+Cutter::Cutter(const OpenedFile& file, uint64_t size, const Catalog& catalog, size_t segment_bytes,
+               size_t threads)
     : file_(file),
       size_(size),
       catalog_(catalog),
       segment_bytes_(segment_bytes),
+      idle_threads_(threads),
       text_(file.Text(size)) {}
 
 std::string_view Cutter::Fill(Buffer& window, size_t bytes) {
@@ -97,7 +101,7 @@ std::span<const SegmentId> Cutter::SkipExpected() {
   for (const SegmentId id : skipped) bytes += catalog_.segment(id).bytes;
 
   // One cheap check catches a file that was truncated or rewritten after all.
-  const SegmentRow& last = catalog_.segment(skipped.back());
+  const SegmentRow last = catalog_.segment(skipped.back());
   std::unique_ptr<TextStream> text = file_.Text(size_);
   std::string opening(std::min<size_t>(last.bytes, SegmentRow::kOpeningBytes), '\0');
   const uint64_t before = bytes - last.bytes;
@@ -133,18 +137,27 @@ bool Cutter::MatchesAt(Buffer& window, size_t offset, const SegmentRow& segment)
   return false;
 }
 
-const SegmentRow* Cutter::FindKnown(Buffer& window, size_t offset) {
+std::optional<SegmentRow> Cutter::FindKnown(Buffer& window, size_t offset) {
   const uint64_t opening =
       OpeningOf(Fill(window, offset + SegmentRow::kOpeningBytes).substr(offset));
-  for (const SegmentRow* segment : catalog_.FindByOpening(context_, opening)) {
-    if (MatchesAt(window, offset, *segment)) return segment;
+  for (SegmentRow& segment : catalog_.segments().FindByOpening(context_, opening)) {
+    if (MatchesAt(window, offset, segment)) return std::move(segment);
   }
-  return nullptr;
+  return {};
+}
+
+size_t Cutter::NextCutBytes(Buffer& window) {
+  const size_t left = Fill(window, segment_bytes_ + 1).size();
+  if (left > segment_bytes_) return segment_bytes_;
+  const size_t parts = std::min(idle_threads_, left * kSmallPart / segment_bytes_);
+  if (parts < 2) return segment_bytes_;
+  idle_threads_ = parts - 1;
+  return (left + parts - 1) / parts;
 }
 
 // 0 if all that is left is one record without an ending.
-size_t Cutter::FindRecordEnd(Format& format, Buffer& window) {
-  for (size_t look = segment_bytes_;; look = std::min(2 * look, kMaxRecordBytes + 1)) {
+size_t Cutter::FindRecordEnd(Format& format, Buffer& window, size_t bytes) {
+  for (size_t look = bytes;; look = std::min(2 * look, kMaxRecordBytes + 1)) {
     const std::string_view text = Fill(window, look + 1);
     const size_t end = format.WholeRecords(text.substr(0, look), layout_);
     if (end > 0) return text.substr(end - 1, 2) == "\r\n" ? end + 1 : end;
@@ -159,7 +172,7 @@ size_t Cutter::FindKnownStart(Format& format, Buffer& window, size_t limit) {
     // Looking may move the window, so each line gets a scanner of its own.
     start += ByteScanner(window.view().substr(start, limit - start), kLineEnds).Next() + 1;
     if (start >= limit) break;
-    if (window.data()[start] == '\n' || FindKnown(window, start) == nullptr) continue;
+    if (window.data()[start] == '\n' || !FindKnown(window, start)) continue;
     if (format.WholeRecords(window.view().substr(0, start), layout_) == start) return start;
     --misses_left_;
   }
@@ -172,32 +185,30 @@ std::optional<Cutter::Cut> Cutter::Next(Format& format, Buffer& window) {
   if (Fill(window, 1).empty()) return {};
   misses_left_ = kMostMisses;
 
-  Cut cut;
-  if (!expected_.empty() && MatchesAt(window, 0, catalog_.segment(expected_.front()))) {
-    cut.known = &catalog_.segment(expected_.front());
-  } else if (!joining_tail_ || !expected_.empty()) {
-    cut.known = FindKnown(window, 0);
-  }
-  if (cut.known != nullptr) {
-    const auto position = std::ranges::find(expected_, cut.known->id);
+  std::optional<SegmentRow> known;
+  if (!expected_.empty()) known = catalog_.segment(expected_.front());
+  if (known && !MatchesAt(window, 0, *known)) known.reset();
+  if (!known && (!joining_tail_ || !expected_.empty())) known = FindKnown(window, 0);
+  if (known) {
+    const auto position = std::ranges::find(expected_, known->id);
     follows_moved_segment_ = position == expected_.end();
     if (!follows_moved_segment_) expected_ = {position + 1, expected_.end()};
-    Consume(window, cut.known->bytes, cut.known->digest);
-    return cut;
+    Consume(window, known->bytes, known->digest);
+    return Cut{.known = known->id};
   }
 
-  size_t end = FindRecordEnd(format, window);
+  size_t end = FindRecordEnd(format, window, NextCutBytes(window));
   if (end > 0 && (!expected_.empty() || follows_moved_segment_)) {
     end = FindKnownStart(format, window, end);
   }
   const std::string_view text = end > 0 ? window.view().substr(0, end) : window.view();
-  cut.text = text;
+  Cut cut{.text = text};
   cut.segment = {.digest = DigestOf(text),
                  .context = context_,
                  .opening = OpeningOf(text),
                  .bytes = text.size(),
                  .unterminated = end == 0};
-  cut.known = catalog_.FindSegment(context_, cut.segment.digest);
+  cut.known = catalog_.segments().Find(context_, cut.segment.digest);
   Consume(window, text.size(), cut.segment.digest);
   return cut;
 }
@@ -210,11 +221,10 @@ Cutter::Cut Cutter::Whole(Format& format, Buffer& window,
     window.Clear();
     window.Append(carry_.view());
     if (Fill(window, 1).empty()) break;
-    const size_t end = FindRecordEnd(format, window);
+    const size_t end = FindRecordEnd(format, window, segment_bytes_);
     const std::string_view text = end > 0 ? window.view().substr(0, end) : window.view();
     digester.Add(text);
-    if (end == 0 && catalog_.FindSegment(context_, digester.Finish()) == nullptr &&
-        leave_open_line()) {
+    if (end == 0 && !catalog_.segments().Find(context_, digester.Finish()) && leave_open_line()) {
       break;
     }
     cut.segment.digest = digester.Finish();
@@ -222,7 +232,7 @@ Cutter::Cut Cutter::Whole(Format& format, Buffer& window,
     cut.segment.unterminated = end == 0;
     Consume(window, text.size(), DigestOf(text));
   }
-  cut.known = catalog_.FindSegment(context_, cut.segment.digest);
+  cut.known = catalog_.segments().Find(context_, cut.segment.digest);
   return cut;
 }
 

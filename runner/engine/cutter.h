@@ -29,10 +29,12 @@ class Cutter {
   struct Cut {
     SegmentText text;    // in the window
     SegmentRow segment;  // without its id and what mapping finds
-    const SegmentRow* known = nullptr;
+    std::optional<SegmentId> known;
   };
 
-  Cutter(const OpenedFile& file, uint64_t size, const Catalog& catalog, size_t segment_bytes);
+  // The end of the text is cut smaller, so that each of `threads` has a part to map.
+  Cutter(const OpenedFile& file, uint64_t size, const Catalog& catalog, size_t segment_bytes,
+         size_t threads = 1);
 
   // Call these first, in this order.
   Preamble ReadPreamble(Format& format, Buffer& window);
@@ -68,8 +70,9 @@ class Cutter {
 
   std::string_view Fill(Buffer& window, size_t bytes);
   bool MatchesAt(Buffer& window, size_t offset, const SegmentRow& segment);
-  const SegmentRow* FindKnown(Buffer& window, size_t offset);
-  size_t FindRecordEnd(Format& format, Buffer& window);
+  std::optional<SegmentRow> FindKnown(Buffer& window, size_t offset);
+  size_t NextCutBytes(Buffer& window);
+  size_t FindRecordEnd(Format& format, Buffer& window, size_t bytes);
   size_t FindKnownStart(Format& format, Buffer& window, size_t limit);
   static bool Reread(TextStream& text, const Piece& piece, Buffer& window);
   void Consume(Buffer& window, size_t bytes, const Digest& digest);
@@ -78,6 +81,7 @@ class Cutter {
   uint64_t size_;
   const Catalog& catalog_;
   size_t segment_bytes_;
+  size_t idle_threads_;
   std::unique_ptr<TextStream> text_;
   Buffer carry_;  // read, but not yet cut
   bool at_end_ = false;

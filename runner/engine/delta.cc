@@ -1,42 +1,63 @@
 #include "runner/engine/delta.h"
 
+#include <algorithm>
+
 namespace refold {
 namespace {
 
-std::vector<SegmentId> SequenceOf(const Catalog& catalog, const FileEdits& edits) {
-  std::vector<SegmentId> sequence;
-  const auto add = [&](const FileRow& file) {
-    sequence.insert(sequence.end(), file.segments.begin(), file.segments.end());
-  };
-  auto edit = edits.begin();
-  const auto add_edit = [&] {
-    const std::optional<FileRow>& edited = edit++->second;
-    if (edited) add(*edited);
-  };
-  for (const auto& [name, file] : catalog.files()) {
-    while (edit != edits.end() && edit->first < name) add_edit();
-    edit != edits.end() && edit->first == name ? add_edit() : add(file);
+// Sorts them, and leaves one for each segment.
+void AddUp(Delta::Weights& weights) {
+  std::ranges::sort(weights);
+  size_t kept = 0;
+  for (const auto& weight : weights) {
+    if (kept > 0 && weights[kept - 1].first == weight.first) {
+      weights[kept - 1].second += weight.second;
+    } else {
+      weights[kept++] = weight;
+    }
   }
-  while (edit != edits.end()) add_edit();
-  return sequence;
+  weights.resize(kept);
+}
+
+// The segments of all files, before and after the edits.
+std::pair<std::vector<SegmentId>, std::vector<SegmentId>> SequencesOf(const Catalog& catalog,
+                                                                      const FileEdits& edits) {
+  std::vector<SegmentId> before;
+  std::vector<SegmentId> after;
+  size_t next = 0;
+  const auto pass = [&](bool stays) {
+    for (const SegmentId id : catalog.files()[next++].Unpack().segments) {
+      before.push_back(id);
+      if (stays) after.push_back(id);
+    }
+  };
+  for (const FileEdit& edit : edits) {
+    for (const size_t place = catalog.PlaceOf(edit); next < place;) pass(/*stays=*/true);
+    if (edit.before != nullptr) pass(/*stays=*/false);
+    if (edit.after) std::ranges::copy(edit.after.Unpack().segments, std::back_inserter(after));
+  }
+  while (next < catalog.files().size()) pass(/*stays=*/true);
+  return {std::move(before), std::move(after)};
 }
 
 }  // namespace
 
 Delta::Delta(const ReducerTraits& reducer, const Catalog& catalog, const FileEdits& edits) {
-  for (const auto& [name, edited] : edits) {
-    if (const FileRow* old = catalog.FindFile(name)) {
-      for (const SegmentId id : old->segments) --weights[id];
-    }
-    if (edited) {
-      for (const SegmentId id : edited->segments) ++weights[id];
-    }
+  const auto count = [&](const PackedFile& file, int64_t times) {
+    for (const SegmentId id : file.Unpack().segments) weights.emplace_back(id, times);
+  };
+  for (const FileEdit& edit : edits) {
+    if (edit.before != nullptr) count(*edit.before, -1);
+    if (edit.after) count(edit.after, 1);
   }
+  AddUp(weights);
   std::erase_if(weights, [](const auto& weight) { return weight.second == 0; });
   if (!HasLists(reducer)) return;
-  before = PlacementOrder(SequenceOf(catalog, {}));
-  after = PlacementOrder(SequenceOf(catalog, edits));
-  for (const SegmentId id : MovedSegments(before, after)) weights.try_emplace(id, 0);
+  auto [old_sequence, new_sequence] = SequencesOf(catalog, edits);
+  before = PlacementOrder(std::move(old_sequence));
+  after = PlacementOrder(std::move(new_sequence));
+  for (const SegmentId id : MovedSegments(before, after)) weights.emplace_back(id, 0);
+  AddUp(weights);
 }
 
 }  // namespace refold

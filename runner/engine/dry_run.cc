@@ -43,13 +43,15 @@ std::vector<Preview::File> ChangedFiles(const Job& job, const Catalog& catalog,
       continue;
     }
     // Such a file is hashed again, but nearly always found unchanged.
-    if (file.same_path != nullptr && file.same_path->state == FileRow::State::kCurrent &&
-        file.same_path->stat == file.stat) {
+    if (file.same_path != nullptr && file.same_path->status().state == FileRow::State::kCurrent &&
+        file.same_path->status().stat == file.stat) {
       continue;
     }
     files.push_back({path_of(file.name), file.Reason()});
   }
-  for (const FileRow* file : plan.removed) files.push_back({path_of(file->name), "removed"});
+  for (const PackedFile* file : plan.removed) {
+    files.push_back({path_of(file->name().Copy()), "removed"});
+  }
   return files;
 }
 

@@ -6,10 +6,12 @@ namespace refold {
 
 using End = Reading::End;
 
-FileReader::FileReader(const Setting& setting, const PlannedFile& file, Reading& reading)
+FileReader::FileReader(const Setting& setting, const PlannedFile& file, Reading& reading,
+                       size_t threads)
     : setting_(setting),
       file_(file),
       reading_(reading),
+      threads_(threads),
       source_file_(setting.sources[file.name.input]->Describe(file.name.path)) {
   reading_.stat = file.stat;
   reading_.is_one_segment = setting.job.inputs[file.name.input].mapper.whole_files;
@@ -33,7 +35,8 @@ bool FileReader::Open(SegmentMapper& mapper, Buffer& window) {
     return false;
   }
 
-  cutter_.emplace(*opened_, reading_.stat.size, setting_.catalog, setting_.limits.segment_bytes);
+  cutter_.emplace(*opened_, reading_.stat.size, setting_.catalog, setting_.limits.segment_bytes,
+                  threads_);
   const Preamble preamble = cutter_->ReadPreamble(mapper.format(file_.name.input), window);
   reading_.preamble_bytes = preamble.bytes;
   reading_.preamble_lines = preamble.lines;
@@ -44,7 +47,8 @@ bool FileReader::Open(SegmentMapper& mapper, Buffer& window) {
     return false;
   }
 
-  const FileRow* earlier = file_.earlier();
+  const FileRow* earlier =
+      file_.earlier() != nullptr ? &earlier_.emplace(file_.earlier()->Unpack()) : nullptr;
   const bool same_file = earlier != nullptr && earlier->stat.SameFile(reading_.stat);
   cutter_->Expect(context, earlier, same_file && reading_.stat.size > earlier->stat.size);
   if (same_file && !reading_.is_one_segment && setting_.job.inputs[file_.name.input].append_only &&
@@ -97,7 +101,7 @@ std::optional<Cutter::Cut> FileReader::Next(SegmentMapper& mapper, Buffer& windo
     } else if (is_open) {
       cut = cutter_->Next(mapper.format(file_.name.input), window);
       done_ = !cut || cutter_->done();
-      if (cut && cut->known == nullptr && cut->segment.unterminated && LeaveOpenLine()) cut.reset();
+      if (cut && !cut->known && cut->segment.unterminated && LeaveOpenLine()) cut.reset();
     }
   } catch (const TruncatedArchive& error) {
     Stop(End::kTruncated, error.what());

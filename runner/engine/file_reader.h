@@ -49,7 +49,8 @@ class FileReader {
     std::function<bool(const FileName&, const FileStat&)> leave_open_line;
   };
 
-  FileReader(const Setting& setting, const PlannedFile& file, Reading& reading);
+  // `threads` have nothing else to map.
+  FileReader(const Setting& setting, const PlannedFile& file, Reading& reading, size_t threads = 1);
 
   // The next segment; unless it is known, the caller gives it an id. Either way the caller adds
   // it to the reading. Nothing at the end, or once the reading has a problem.
@@ -70,7 +71,9 @@ class FileReader {
   const Setting& setting_;
   const PlannedFile& file_;
   Reading& reading_;
+  size_t threads_;
   SourceFile source_file_;
+  std::optional<FileRow> earlier_;
   std::unique_ptr<OpenedFile> opened_;
   std::optional<Cutter> cutter_;
   bool done_ = false;

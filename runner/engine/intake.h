@@ -34,8 +34,9 @@ struct Intake {
   bool changes_input = false;
 };
 
-// Scans, plans and maps, again if files move meanwhile. Adds the new segments to `catalog`.
-Intake TakeInInputs(const Job& job, const Limits& limits, const IntakeOptions& options,
+// Scans, plans and maps, again if files move meanwhile. Adds the new segments to `catalog`, and
+// sets the files' memory aside in `limits`.
+Intake TakeInInputs(const Job& job, Limits& limits, const IntakeOptions& options,
                     const std::vector<InputMark>& marks, Workers& workers, Catalog& catalog,
                     Monitor& monitor);
 

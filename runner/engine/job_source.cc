@@ -2,45 +2,84 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <mutex>
 
-#include "runner/input/upstream_rows.h"
-#include "runner/output/row_assembler.h"
-#include "runner/query/result_cursor.h"
+#include "runner/engine/range_splitter.h"
 #include "storage/base/text.h"
 #include "storage/feed.h"
 
 namespace refold {
 namespace {
 
-constexpr size_t kPieceBytes = size_t{64} << 10;
 constexpr size_t kRangeMemoryBytes = size_t{1} << 20;
-// For the progress bar only.
-constexpr uint64_t kTypicalKeyBytes = 32;
+constexpr uint64_t kMostRanges = 32768;
 // It sorts after every range. A held "file" of this name stands for the upstream's held files.
 constexpr std::string_view kIncomplete = kEndBound;
 
-// Short ranges make a change cheap, and many ranges make every update dear.
-size_t KeysPerRange(int64_t keys) {
-  return 1 + static_cast<size_t>(std::sqrt(static_cast<double>(keys)) / 8);
-}
+// The packed rows of one range after another.
+class RangeRows {
+ public:
+  explicit RangeRows(const View& view) : view_(view), bytes_(view.scratch(kRangeMemoryBytes)) {}
+
+  void Load(const KeyRange& range) {
+    bytes_.Clear();
+    pieces_.clear();
+    next_piece_ = 0;
+    if (cursor_) {
+      cursor_->Seek(range);
+    } else {
+      cursor_.emplace(view_, range);
+    }
+    while (cursor_->NextKey()) cursor_->WriteRows(writer_);
+    writer_.Flush();
+  }
+
+  // Empty at the end.
+  std::string_view NextPiece() {
+    return next_piece_ < pieces_.size() ? bytes_.Read(pieces_[next_piece_++], buffer_) : "";
+  }
+
+ private:
+  const View& view_;
+  std::optional<ResultCursor> cursor_;
+  RowWriter writer_{[this](std::string_view packed) { pieces_.push_back(bytes_.Append(packed)); }};
+  SpillBuffer bytes_;
+  std::vector<SpillBuffer::Piece> pieces_;
+  size_t next_piece_ = 0;
+  Buffer buffer_;
+};
+
+// Making a cursor and a reducer costs as much as reading a range, so threads borrow them.
+class Upstream {
+ public:
+  explicit Upstream(std::shared_ptr<const View> view) : view_(std::move(view)) {}
+
+  const View& view() const { return *view_; }
+
+  std::unique_ptr<RangeRows> Borrow() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return std::make_unique<RangeRows>(*view_);
+    std::unique_ptr<RangeRows> rows = std::move(idle_.back());
+    idle_.pop_back();
+    return rows;
+  }
+
+  void Return(std::unique_ptr<RangeRows> rows) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(rows));
+  }
+
+ private:
+  std::shared_ptr<const View> view_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<RangeRows>> idle_;
+};
 
 class RangeText final : public TextStream {
  public:
-  RangeText(const View& view, const KeyRange& range) : bytes_(view.scratch(kRangeMemoryBytes)) {
-    Buffer lines;
-    const auto end_piece = [&] {
-      if (!lines.empty()) pieces_.push_back(bytes_.Append(lines.view()));
-      lines.Clear();
-    };
-    RowAssembler assembler([&](std::span<const Value> cells, std::string_view /*packed*/) {
-      AppendUpstreamRow(lines, cells);
-      if (lines.size() >= kPieceBytes) end_piece();
-    });
-    RowWriter rows([&](std::string_view packed) { assembler.Add(packed); });
-    for (ResultCursor cursor(view, range); cursor.NextKey();) cursor.WriteRows(rows);
-    rows.Flush();
-    end_piece();
+  RangeText(Upstream& upstream, const KeyRange& range)
+      : upstream_(upstream), rows_(upstream.Borrow()) {
+    rows_->Load(range);
   }
 
   size_t Read(char* out, size_t size) override { return Take(out, size); }
@@ -50,8 +89,9 @@ class RangeText final : public TextStream {
  private:
   size_t Take(char* out, size_t size) {
     size_t done = 0;
-    while (done < size && (!unread_.empty() || next_piece_ < pieces_.size())) {
-      if (unread_.empty()) unread_ = bytes_.Read(pieces_[next_piece_++], buffer_);
+    while (done < size && rows_ != nullptr) {
+      if (unread_.empty()) unread_ = rows_->NextPiece();
+      if (unread_.empty()) upstream_.Return(std::exchange(rows_, nullptr));
       const size_t count = std::min(size - done, unread_.size());
       if (out != nullptr) unread_.copy(out + done, count);
       unread_.remove_prefix(count);
@@ -61,59 +101,46 @@ class RangeText final : public TextStream {
     return done;
   }
 
-  SpillBuffer bytes_;
-  std::vector<SpillBuffer::Piece> pieces_;
-  size_t next_piece_ = 0;
-  Buffer buffer_;
+  Upstream& upstream_;
+  std::unique_ptr<RangeRows> rows_;  // until the end
   std::string_view unread_;
   uint64_t taken_ = 0;
 };
 
 class OpenedRange final : public OpenedFile {
  public:
-  OpenedRange(const View& view, KeyRange range, const FileStat& stat)
-      : view_(view), range_(std::move(range)), stat_(stat) {}
+  OpenedRange(Upstream& upstream, KeyRange range, const FileStat& stat)
+      : upstream_(upstream), range_(std::move(range)), stat_(stat) {}
 
   FileStat Stat() const override { return stat_; }
   std::unique_ptr<TextStream> Text(uint64_t /*size*/) const override {
-    return std::make_unique<RangeText>(view_, range_);
+    return std::make_unique<RangeText>(upstream_, range_);
   }
 
  private:
-  const View& view_;
+  Upstream& upstream_;
   KeyRange range_;
   FileStat stat_;
 };
 
 class JobSource final : public Source {
  public:
-  JobSource(std::shared_ptr<const Job> upstream, uint32_t input)
-      : upstream_(std::move(upstream)), input_(input) {}
+  JobSource(std::shared_ptr<const Job> job, uint32_t input, const Limits& limits)
+      : job_(std::move(job)),
+        input_(input),
+        // They leave room for other inputs, and to be split.
+        most_ranges_(std::clamp<uint64_t>(limits.most_file_bytes / Limits::BytesForFiles(8, 0), 1,
+                                          kMostRanges)) {}
 
   Listing List(const Catalog& catalog, InputMark& mark) override {
-    view_ = View::Open(upstream_);
-    const Head& head = view_->head();
-    if (head.fingerprint != upstream_->fingerprint) {
+    upstream_ = std::make_unique<Upstream>(View::Open(job_));
+    const Head& head = upstream_->view().head();
+    if (head.fingerprint != job_->fingerprint) {
       throw Error(
           fmt::format("the input job {} has changed and is not rebuilt yet; `refold run` does that",
-                      Printable(upstream_->name)));
+                      Printable(job_->name)));
     }
-    std::vector<ListedFile> known;
-    for (auto file = catalog.files().lower_bound({input_, ""}),
-              end = catalog.files().lower_bound({input_, std::string(kIncomplete)});
-         file != end; ++file) {
-      known.push_back({file->first.path, file->second.stat});
-    }
-    std::vector<bool> changed(known.size());
-    if (known.empty() || !MarkChanged(mark, known, changed)) {
-      if (known.empty()) known.emplace_back();
-      changed.assign(known.size(), true);
-    }
-    ranges_.clear();
-    for (size_t i = 0; i < known.size(); ++i) {
-      changed[i] ? Relist(RangeAt(known, i)) : ranges_.push_back(known[i]);
-    }
-
+    ListRanges(catalog.FilesOf(input_), mark);
     mark = {.files = ranges_.size(),
             .upstream_state = head.identity,
             .upstream_generation = head.generation};
@@ -133,40 +160,58 @@ class JobSource final : public Source {
   std::unique_ptr<OpenedFile> Open(const std::string& path) const override {
     const auto range = std::ranges::lower_bound(ranges_, path, {}, &ListedFile::path);
     if (range == ranges_.end() || range->path != path) return nullptr;
-    return std::make_unique<OpenedRange>(
-        *view_, RangeAt(ranges_, static_cast<size_t>(range - ranges_.begin())), range->stat);
+    KeyRange keys{path};
+    if (range + 1 != ranges_.end()) keys.to = range[1].path;
+    return std::make_unique<OpenedRange>(*upstream_, std::move(keys), range->stat);
   }
 
   SourceFile Describe(const std::string& path) const override {
-    std::string name = "job " + upstream_->name;
-    if (path.empty() || path == kIncomplete) return {upstream_->name, name};
+    std::string name = "job " + job_->name;
+    if (path.empty() || path == kIncomplete) return {job_->name, name};
     name += ", rows from";
     Value part;
     for (KeyReader key(path); key.Next(part);) name += ' ' + Quoted(part.text);
-    return {upstream_->name, name};
+    return {job_->name, name};
   }
 
  private:
-  static KeyRange RangeAt(const std::vector<ListedFile>& ranges, size_t index) {
-    return {ranges[index].path,
-            index + 1 < ranges.size() ? ranges[index + 1].path : std::string(kEndBound)};
+  void ListRanges(std::span<const PackedFile> known, const InputMark& mark) {
+    if (!known.empty() && known.back().name().path == kIncomplete) {
+      known = known.first(known.size() - 1);
+    }
+    RangeSplitter splitter(upstream_->view(), most_ranges_);
+    ranges_.clear();
+    if (known.empty()) return Relist({}, splitter);
+    ranges_.reserve(known.size());
+    std::vector<bool> changed(known.size());
+    if (!MarkChanged(mark, known, changed)) changed.assign(known.size(), true);
+    for (size_t i = 0; i < known.size(); ++i) {
+      std::string from(known[i].name().path);
+      if (changed[i]) {
+        const std::string_view to = i + 1 < known.size() ? known[i + 1].name().path : kEndBound;
+        Relist({std::move(from), std::string(to)}, splitter);
+      } else {
+        ranges_.push_back({std::move(from), known[i].status().stat});
+      }
+    }
   }
 
   // False if the feed does not reach back to `mark`.
-  bool MarkChanged(const InputMark& mark, const std::vector<ListedFile>& ranges,
+  bool MarkChanged(const InputMark& mark, std::span<const PackedFile> ranges,
                    std::vector<bool>& changed) const {
-    const Head& head = view_->head();
+    const View& view = upstream_->view();
+    const Head& head = view.head();
     if (mark.upstream_state != head.identity || mark.upstream_generation > head.generation) {
       return false;
     }
     for (uint64_t generation = mark.upstream_generation + 1; generation <= head.generation;
          ++generation) {
-      const std::optional<UpdateRecord> record = ReadUpdateRecord(view_->snapshot(), generation);
+      const std::optional<UpdateRecord> record = ReadUpdateRecord(view.snapshot(), generation);
       if (!record || record->reset) return false;
       Change change;
-      for (ChangeCursor changes(view_->snapshot(), generation); changes.Next(change);) {
+      for (ChangeCursor changes(view.snapshot(), generation); changes.Next(change);) {
         const auto after = std::ranges::partition_point(
-            ranges, [&](const ListedFile& range) { return range.path <= change.key; });
+            ranges, [&](const PackedFile& range) { return range.name().path <= change.key; });
         changed[static_cast<size_t>(after - ranges.begin()) - 1] = true;
       }
     }
@@ -175,34 +220,31 @@ class JobSource final : public Source {
 
   // Lists a range with a new stat. One that has grown is split, and one that is empty is left to
   // the range before it.
-  void Relist(const KeyRange& range) {
-    const size_t wanted = KeysPerRange(view_->head().keys);
-    std::vector<std::string> starts = {range.from};
-    size_t keys = 0;
-    for (ResultCursor cursor(*view_, range); cursor.NextKey(); ++keys) {
-      if (keys > 0 && keys % wanted == 0) starts.emplace_back(cursor.key());
-    }
-    if (keys == 0 && !range.from.empty()) return;
-    if (keys % wanted != 0 && starts.size() > 1) starts.pop_back();
-    for (std::string& start : starts) {
-      const FileStat stat{.inode = Hash64(start),
-                          .size = wanted * kTypicalKeyBytes,
-                          .changed = static_cast<int64_t>(view_->head().generation),
-                          .mode = static_cast<uint32_t>(Hash64(view_->head().identity))};
-      ranges_.push_back({std::move(start), stat});
+  void Relist(const KeyRange& range, RangeSplitter& splitter) {
+    const Head& head = upstream_->view().head();
+    for (const RangeSplitter::Part& part : splitter.Split(range)) {
+      if (part.stored_bytes == 0 && !part.from.empty()) continue;
+      // Its size tells it from a range of this generation that ends elsewhere.
+      ranges_.push_back({part.from,
+                         {.inode = Hash64(part.from),
+                          .size = part.stored_bytes,
+                          .changed = static_cast<int64_t>(head.generation),
+                          .mode = static_cast<uint32_t>(Hash64(head.identity))}});
     }
   }
 
-  std::shared_ptr<const Job> upstream_;
+  std::shared_ptr<const Job> job_;
   uint32_t input_;
-  std::shared_ptr<const View> view_;
+  uint64_t most_ranges_;
+  std::unique_ptr<Upstream> upstream_;
   std::vector<ListedFile> ranges_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> MakeJobSource(std::shared_ptr<const Job> upstream, uint32_t input) {
-  return std::make_unique<JobSource>(std::move(upstream), input);
+std::unique_ptr<Source> MakeJobSource(std::shared_ptr<const Job> upstream, uint32_t input,
+                                      const Limits& limits) {
+  return std::make_unique<JobSource>(std::move(upstream), input, limits);
 }
 
 }  // namespace refold

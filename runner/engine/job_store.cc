@@ -105,7 +105,8 @@ void JobStore::StartRebuild(const Job& job, size_t shards, const std::optional<H
   transaction.Commit(/*durable=*/false);
 }
 
-std::string JobStore::Prepare(const Job& job, bool force_rebuild, std::optional<size_t> shards) {
+std::string JobStore::Prepare(const Job& job, bool force_rebuild, std::optional<size_t> shards,
+                              const Limits& limits) {
   if (catalog_ && !force_rebuild && DescribeDifference(catalog_->head(), job, shards).empty()) {
     return {};
   }
@@ -121,6 +122,7 @@ std::string JobStore::Prepare(const Job& job, bool force_rebuild, std::optional<
   }
   const std::string difference = old ? DescribeDifference(*old, job, shards) : "";
   if (old && difference.empty() && !force_rebuild) {
+    limits.CheckFileBytes(Limits::BytesForFiles(old->files, 0));
     database_ = current_;
     folder_.RemoveDatabasesExcept(current_number_);
     catalog_.emplace(Snapshot(database_));
@@ -162,7 +164,8 @@ void JobStore::Compact() {
 
 std::function<void()> JobStore::Maintenance() const {
   if (!catalog_) return [] {};
-  return [database = database_, live = catalog_->run_bytes()] { database->Maintain(live); };
+  return
+      [database = database_, live = catalog_->segments().run_bytes()] { database->Maintain(live); };
 }
 
 }  // namespace refold

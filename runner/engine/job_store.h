@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "runner/engine/limits.h"
 #include "runner/spec/job.h"
 #include "storage/catalog.h"
 #include "storage/state_folder.h"
@@ -32,7 +33,8 @@ class JobStore {
   }
 
   // Opens the database that an update of `job` works on. Returns why that is a rebuild, if it is.
-  std::string Prepare(const Job& job, bool force_rebuild, std::optional<size_t> shards);
+  std::string Prepare(const Job& job, bool force_rebuild, std::optional<size_t> shards,
+                      const Limits& limits);
   // After Prepare.
   const std::shared_ptr<Database>& database() const { return database_; }
   Catalog& catalog() { return *catalog_; }

@@ -16,6 +16,19 @@ struct Limits {
   // Keeps the process within `memory`, with fewer threads if need be. 0 threads: the usable cores.
   static Limits For(uint64_t memory = kDefaultMemory, size_t threads = 0);
 
+  // What keeping track of files takes at most, in an update that changes them all.
+  static constexpr uint64_t BytesForFiles(uint64_t count, uint64_t path_bytes) {
+    return 600 * count + 3 * path_bytes;
+  }
+  // Throws if `bytes` of that do not fit.
+  void CheckFileBytes(uint64_t bytes) const;
+  // Shrinks the rest to make room for them.
+  void SetAsideForFiles(uint64_t bytes);
+
+  uint64_t memory = 0;           // that the rest was made to fit
+  uint64_t file_bytes = 0;       // set aside, beyond `memory`
+  uint64_t most_file_bytes = 0;  // that leave enough for one thread
+  size_t files_at_once = 0;      // that are mapped before their rows are packed
   size_t threads = 1;
   size_t segment_bytes = 0;
   size_t collector_bytes = 0;  // emits that a thread holds before it writes a run

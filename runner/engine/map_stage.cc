@@ -10,8 +10,9 @@ namespace refold {
 namespace {
 
 struct OpenFile {
-  OpenFile(const FileReader::Setting& setting, const PlannedFile& file, Reading& result)
-      : input(file.name.input), reading(result), reader(setting, file, result) {}
+  OpenFile(const FileReader::Setting& setting, const PlannedFile& file, Reading& result,
+           size_t threads)
+      : input(file.name.input), reading(result), reader(setting, file, result, threads) {}
 
   size_t input;
   Reading& reading;
@@ -38,7 +39,8 @@ class FileQueue {
     if (idle_.empty()) {
       const size_t index = next_++;
       lock.unlock();
-      return std::make_shared<OpenFile>(setting_, *files_[index], readings_[index]);
+      return std::make_shared<OpenFile>(setting_, *files_[index], readings_[index],
+                                        setting_.limits.threads / files_.size());
     }
     std::shared_ptr<OpenFile> file = std::move(idle_.back());
     idle_.pop_back();
@@ -124,8 +126,8 @@ class Worker {
       work_.bytes_read += newly_read;
       shared_.monitor.done_bytes += newly_read;
       if (!cut) break;
-      const bool is_new = cut->known == nullptr && shared_.Claim(cut->segment);
-      file.reading.segments.push_back(cut->known != nullptr ? cut->known->id : cut->segment.id);
+      const bool is_new = !cut->known && shared_.Claim(cut->segment);
+      file.reading.segments.push_back(cut->known.value_or(cut->segment.id));
       if (is_new) return cut;
     }
     return {};
@@ -184,7 +186,7 @@ MapResult MapFiles(const FileReader::Setting& setting, std::span<const PlannedFi
   MapResult result{.readings = std::vector<Reading>(files.size())};
   if (files.empty()) return result;
   Shared shared{setting, store, monitor, FileQueue(setting, files, result.readings), result};
-  const size_t useful_threads = files.size() + BytesOf(files) / setting.limits.segment_bytes * 8;
+  const size_t useful_threads = files.size() + BytesOf(files) * 8 / setting.limits.segment_bytes;
   RunOnThreads(
       std::min(setting.limits.threads, useful_threads), [&] { Worker(shared).Run(); },
       [&] { shared.queue.Cancel(); });

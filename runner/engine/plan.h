@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <set>
 #include <string>
@@ -14,24 +15,25 @@ namespace refold {
 struct PlannedFile {
   FileName name;
   FileStat stat;
-  const FileRow* same_path = nullptr;
+  const PackedFile* same_path = nullptr;
   // What it used to be, perhaps under another name. Its contribution stays if this file is held.
-  const FileRow* predecessor = nullptr;
+  const PackedFile* predecessor = nullptr;
   std::string problem;  // if it could not even be listed
 
   // What it probably starts with; may be null.
-  const FileRow* earlier() const { return predecessor != nullptr ? predecessor : same_path; }
+  const PackedFile* earlier() const { return predecessor != nullptr ? predecessor : same_path; }
   // "new", "grew", "renamed from a.log"...
   std::string Reason() const;
 };
 
 struct Plan {
-  std::vector<PlannedFile> files;  // in input order
-  std::vector<const FileRow*> removed;
+  std::deque<PlannedFile> files;           // in input order
+  std::vector<const PackedFile*> removed;  // in input order
   // Missing from a listing that never settled, and for the first time. They stay as they are.
   std::set<FileName> missed;
   std::vector<InputMark> inputs;
   std::vector<std::string> notices;
+  uint64_t listed_bytes = 0;  // Limits::BytesForFiles of the files that were listed
 };
 
 // Compares the inputs with the catalog. `written`, if given, is the caller's word that only these

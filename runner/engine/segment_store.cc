@@ -71,8 +71,8 @@ class CheckpointStore final : public SegmentStore {
   CheckpointStore(Database& database, const Catalog& catalog, const Limits& limits)
       : database_(database),
         limits_(limits),
-        next_segment_id_(catalog.next_segment_id()),
-        free_run_ids_(catalog.next_run_id()) {}
+        next_segment_id_(catalog.segments().next_id()),
+        free_run_ids_(catalog.segments().next_run_id()) {}
 
   SegmentId NewSegmentId() override { return next_segment_id_++; }
   std::unique_ptr<Writer> NewWriter() override {

@@ -31,11 +31,14 @@ class DiskFile final : public OpenedFile {
 
 class FileSource final : public Source {
  public:
-  FileSource(const Job& job, const InputSpec& input)
-      : job_(job), input_(input), root_((RootOf(input) / "").string()) {}
+  FileSource(const Job& job, const InputSpec& input, const Limits& limits)
+      : job_(job), input_(input), limits_(limits), root_((RootOf(input) / "").string()) {}
 
   Listing List(const Catalog& /*catalog*/, InputMark& mark) override {
-    Listing listing = ListInput(job_, input_);
+    const auto check = [&](uint64_t files, uint64_t path_bytes) {
+      limits_.CheckFileBytes(Limits::BytesForFiles(files, path_bytes));
+    };
+    Listing listing = ListInput(job_, input_, {limits_.threads, check});
     const std::string shown = Printable(input_.path.string());
     if (!listing.device && !listing.unreadable.empty()) throw Error(listing.unreadable[0].problem);
     if (!listing.device) {
@@ -86,19 +89,26 @@ class FileSource final : public Source {
 
   const Job& job_;
   const InputSpec& input_;
+  Limits limits_;
   std::string root_;
 };
 
 }  // namespace
 
-Sources OpenSources(const Job& job) {
+Sources OpenSources(const Job& job, const Limits& limits) {
   Sources sources;
   for (const InputSpec& input : job.inputs) {
-    sources.push_back(input.upstream
-                          ? MakeJobSource(input.upstream, static_cast<uint32_t>(sources.size()))
-                          : std::make_unique<FileSource>(job, input));
+    sources.push_back(input.upstream ? MakeJobSource(input.upstream,
+                                                     static_cast<uint32_t>(sources.size()), limits)
+                                     : std::make_unique<FileSource>(job, input, limits));
   }
   return sources;
+}
+
+Sources OpenSources(const Job& job) {
+  Limits limits = Limits::For();
+  limits.most_file_bytes = UINT64_MAX;
+  return OpenSources(job, limits);
 }
 
 std::string AtPlace(const SourceFile& file, uint64_t line, std::string_view cause) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/engine/limits.h"
 #include "runner/input/listing.h"
 #include "runner/input/text_stream.h"
 #include "storage/catalog.h"
@@ -37,7 +38,9 @@ class Source {
 
 using Sources = std::vector<std::unique_ptr<Source>>;
 
-// One for each of the job's inputs.
+// One for each of the job's inputs. Their listings refuse more files than fit within `limits`.
+Sources OpenSources(const Job& job, const Limits& limits);
+// For those who only look, whatever memory the job's updates have.
 Sources OpenSources(const Job& job);
 
 // "path:line: cause", or "path: cause" for line 0.

@@ -69,38 +69,38 @@ void ReportState(const Catalog& catalog, UpdateReport& report) {
   report.skipped_records = static_cast<uint64_t>(head.skipped);
   report.counters = JobCounters(head.counters);
   report.shards = head.shards.size();
-  if (head.held + head.pending == 0) return;
-  for (const auto& [name, file] : catalog.files()) {
-    if (file.state == FileRow::State::kHeld) report.held.push_back(file.problem);
-    if (file.state == FileRow::State::kPending) report.pending.push_back(file.problem);
-  }
+  catalog.ForEachTroubledFile([&](FileRow&& file) {
+    (file.state == FileRow::State::kHeld ? report.held : report.pending)
+        .push_back(std::move(file.problem));
+  });
 }
 
 UpdateReport TryUpdate(const Job& job, JobStore& store, const UpdateOptions& options,
                        Monitor& monitor) {
   const int64_t started = NowNanos();
-  UpdateReport report{.job = job.name,
-                      .rebuilt_because = store.Prepare(job, options.rebuild, options.shards)};
+  Limits limits = options.limits;
+  UpdateReport report{
+      .job = job.name,
+      .rebuilt_because = store.Prepare(job, options.rebuild, options.shards, limits)};
   report.trigger =
       report.rebuilt_because.empty() ? options.trigger : "rebuild: " + report.rebuilt_because;
   Head head = store.catalog().head();
   const bool from_empty = head.result_generation == 0;
   const std::unique_ptr<Workers> workers =
-      head.shards.empty() ? MakeThreadWorkers(store, options.limits, monitor)
-                          : MakeTaskWorkers(job, store, options.limits, options.cluster, monitor);
+      head.shards.empty() ? MakeThreadWorkers(store, limits, monitor)
+                          : MakeTaskWorkers(job, store, limits, options.cluster, monitor);
 
   IntakeOptions intake_options = options.intake;
   if (from_empty) intake_options.written.reset();
-  Intake intake = TakeInInputs(job, options.limits, intake_options, head.inputs, *workers,
-                               store.catalog(), monitor);
+  Intake intake =
+      TakeInInputs(job, limits, intake_options, head.inputs, *workers, store.catalog(), monitor);
   ReportIntake(intake, NowNanos() - started, report);
 
   if (from_empty || !intake.edits.empty() || intake.inputs != head.inputs ||
-      store.catalog().has_unstored_segments()) {
-    Transaction transaction(*store.database(), options.limits.logged_commit_bytes);
+      store.catalog().segments().has_unstored()) {
+    Transaction transaction(*store.database(), limits.logged_commit_bytes);
     if (from_empty || intake.changes_input) {
-      StageGeneration(job, store, intake, options.limits, *workers, monitor, transaction, head,
-                      report);
+      StageGeneration(job, store, intake, limits, *workers, monitor, transaction, head, report);
     } else {
       workers->KeepSegments(intake.edits, head);
     }

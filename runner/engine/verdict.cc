@@ -18,9 +18,10 @@ bool IsProof(const Reading& reading) {
 void KeepLastGood(const PlannedFile& file, FileRow& row) {
   row.spare = std::exchange(row.segments, {});
   if (file.predecessor == nullptr) return;
-  row.segments = file.predecessor->segments;
-  row.preamble_bytes = file.predecessor->preamble_bytes;
-  row.preamble_lines = file.predecessor->preamble_lines;
+  FileRow last = file.predecessor->Unpack();
+  row.segments = std::move(last.segments);
+  row.preamble_bytes = last.preamble_bytes;
+  row.preamble_lines = last.preamble_lines;
 }
 
 }  // namespace
@@ -47,7 +48,7 @@ Verdict Judge(const PlannedFile& file, const Reading& reading, const SourceFile&
     return AtPlace(source, bad.line == SegmentMapper::kNoLine ? 0 : line + bad.line, bad.reason);
   };
   for (const SegmentId id : reading.segments) {
-    const SegmentRow& segment = catalog.segment(id);
+    const SegmentRow segment = catalog.segment(id);
     const auto failure = failures.find(id);
     const bool failed = failure != failures.end();
     verdict.awaits_grace = may_grow && segment.unterminated && (failed || segment.skipped > 0);

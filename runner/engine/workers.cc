@@ -1,6 +1,7 @@
 #include "runner/engine/workers.h"
 
 #include "runner/engine/whole_stream.h"
+#include "storage/shard.h"
 
 namespace refold {
 namespace {
@@ -20,12 +21,7 @@ class ThreadWorkers final : public Workers {
 
   ReduceWork Reduce(const ReduceSetting& setting, const Delta& delta, const FileEdits& /*edits*/,
                     Head& /*head*/) override {
-    std::vector<WeightedRun> runs;
-    for (const auto& [id, weight] : delta.weights) {
-      for (const StoredRun& run : catalog_.segment(id).runs) {
-        runs.push_back(run.Weighted(setting.snapshot, weight));
-      }
-    }
+    std::vector<WeightedRun> runs = RunsOf(setting, delta);
     monitor_.Begin(Monitor::Stage::kReducing, BytesOf(runs));
     ReduceWork work = MergeAndReduce(setting, std::move(runs), delta, limits_, monitor_);
     if (setting.job.reducer.feeding == ReducerTraits::Feeding::kEverything &&
@@ -39,6 +35,24 @@ class ThreadWorkers final : public Workers {
   void KeepSegments(const FileEdits& /*edits*/, Head& /*head*/) override {}
 
  private:
+  // Those of very many files are condensed as they come, so that they are never all in memory.
+  std::vector<WeightedRun> RunsOf(const ReduceSetting& setting, const Delta& delta) const {
+    MergeLimits merge = limits_.merge;
+    merge.scratch = setting.scratch;
+    merge.check_stop = setting.check_stop;
+    monitor_.Begin(Monitor::Stage::kReducing, 0);
+    std::vector<WeightedRun> runs;
+    for (const auto& [id, weight] : delta.weights) {
+      for (const StoredRun& run : catalog_.segment(id).runs) {
+        runs.push_back(run.Weighted(setting.snapshot, weight));
+      }
+      if (runs.size() < merge.fan_in + 2 * limits_.files_at_once) continue;
+      AllowAllOpenFiles();
+      Condense(runs, merge);
+    }
+    return runs;
+  }
+
   Database& database_;
   const Catalog& catalog_;
   const Limits& limits_;

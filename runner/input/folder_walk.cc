@@ -9,9 +9,11 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 
 #include "refold/error.h"
 #include "storage/base/hash.h"
+#include "storage/base/parallel.h"
 #include "storage/base/text.h"
 
 namespace refold {
@@ -22,31 +24,43 @@ namespace fs = std::filesystem;
 // A folder changed more recently than this may change again without a new timestamp.
 constexpr int64_t kClockTickNanos = 20'000'000;
 
-// The entries of a folder, read in one go.
-class FolderEntries {
- public:
-  struct Entry {
-    std::string name;
-    bool is_link = false;
-  };
+// A stat takes a microsecond or two, and starting a thread some fifty.
+constexpr size_t kStatsPerTask = 128;
+constexpr size_t kStatsAtOnce = 8192;
 
-  explicit FolderEntries(const fs::path& path) : stream_(opendir(path.c_str())) {
+// Reads the entries of a folder.
+class Folder {
+ public:
+  explicit Folder(const fs::path& path) : stream_(opendir(path.c_str())) {
     const int64_t now = NowNanos();
     const std::optional<FileStat> found = stream_ ? StatAt(fd(), ".") : std::nullopt;
-    if (found) {
-      stat = *found;
-      young = now - stat.changed < kClockTickNanos;
-      while (ReadEntry()) continue;
-    }
-    error = errno;
+    error = found ? 0 : errno;
+    stat = found.value_or(stat);
+    young = now - stat.changed < kClockTickNanos;
   }
 
   int fd() const { return dirfd(stream_.get()); }
 
+  // Null at the end, or with an `error`.
+  const dirent* Next() {
+    while (error == 0) {
+      errno = 0;
+      const dirent* entry = readdir(stream_.get());  // NOLINT(*-mt-unsafe): the stream is ours
+      if (entry == nullptr) {
+        error = errno;
+        break;
+      }
+      const std::string_view name = entry->d_name;
+      if (name == "." || name == "..") continue;
+      digest += Hash64(name) * (2 * entry->d_ino + 1);
+      return entry;
+    }
+    return nullptr;
+  }
+
   int error = 0;
   FileStat stat;
   bool young = false;
-  std::vector<Entry> entries;
   uint64_t digest = 0;  // of the names and their inodes, in any order
 
  private:
@@ -54,24 +68,15 @@ class FolderEntries {
     void operator()(DIR* stream) const { closedir(stream); }
   };
 
-  bool ReadEntry() {
-    errno = 0;
-    const dirent* entry = readdir(stream_.get());  // NOLINT(*-mt-unsafe): the stream is ours alone
-    if (entry == nullptr) return false;
-    const std::string_view name = entry->d_name;
-    if (name == "." || name == "..") return true;
-    entries.push_back({std::string(name), entry->d_type == DT_LNK});
-    digest += Hash64(name) * (2 * entry->d_ino + 1);
-    return true;
-  }
-
   std::unique_ptr<DIR, Closer> stream_;
 };
 
 class Walk {
  public:
-  Walk(const Job& job, const fs::path& root, const FileSelection& selection)
+  Walk(const Job& job, const fs::path& root, const FileSelection& selection,
+       const ListingLimits& limits)
       : selection_(selection),
+        limits_(limits),
         output_(job.output.path),
         own_(job.own_paths.begin(), job.own_paths.end()) {
     own_.emplace_back(job.spec_path);
@@ -105,45 +110,91 @@ class Walk {
     uint64_t digest = 0;
   };
 
+  struct Entry {
+    std::string name;
+    bool is_link = false;
+    bool is_wanted = false;  // if it is a file
+  };
+
+  struct Look {
+    std::optional<FileStat> stat;
+    int error = 0;
+  };
+
   static bool Unchanged(const SeenFolder& seen) {
     if (!seen.young && StatPath(seen.path) == seen.stat) return true;
-    const FolderEntries now(seen.path);
+    Folder now(seen.path);
+    while (now.Next() != nullptr) continue;
     return now.error == 0 && now.digest == seen.digest;
   }
 
   void Visit(const Turn& turn, const FileSelection::Place& place) {
     fs::path path = listing_.root / turn.path;
-    const FolderEntries folder(path);
+    Folder folder(path);
+    const std::vector<Entry> entries = ReadEntries(turn, place, folder);
     if (folder.error != 0) return Missed(turn.path, folder.error);
     if (!entered_.emplace(folder.stat.device, folder.stat.inode).second) return;
     listing_.folders.push_back(turn.path);
     seen_.push_back({std::move(path), folder.stat, folder.young, folder.digest});
-    for (const auto& entry : folder.entries) Consider(turn, place, folder, entry);
+    for (std::span rest(entries); !rest.empty();) {
+      const std::vector<Look> looks =
+          LookAt(folder, rest.first(std::min(rest.size(), kStatsAtOnce)));
+      for (size_t i = 0; i < looks.size(); ++i) Consider(turn, place, folder, rest[i], looks[i]);
+      rest = rest.subspan(looks.size());
+    }
   }
 
-  void Consider(const Turn& turn, const FileSelection::Place& place, const FolderEntries& folder,
-                const FolderEntries::Entry& entry) {
+  // Those that may be or hold files of the input, by name.
+  std::vector<Entry> ReadEntries(const Turn& turn, const FileSelection::Place& place,
+                                 Folder& folder) const {
+    std::vector<Entry> entries;
+    uint64_t path_bytes = path_bytes_;
+    while (const dirent* found = folder.Next()) {
+      Entry entry{found->d_name, found->d_type == DT_LNK};
+      entry.is_wanted = selection_.TakesFile(place, entry.name);
+      if (!entry.is_wanted && (found->d_type == DT_REG || !selection_.Enter(place, entry.name))) {
+        continue;
+      }
+      path_bytes += turn.path.size() + entry.name.size();
+      entries.push_back(std::move(entry));
+      limits_.check(listing_.files.size() + entries.size(), path_bytes);
+    }
+    std::ranges::sort(entries, {}, &Entry::name);
+    return entries;
+  }
+
+  std::vector<Look> LookAt(const Folder& folder, std::span<const Entry> entries) const {
+    std::vector<Look> looks(entries.size());
+    const size_t tasks = std::max<size_t>(1, entries.size() / kStatsPerTask);
+    ParallelFor(limits_.threads, tasks, [&](size_t task) {
+      for (size_t i = looks.size() * task / tasks; i < looks.size() * (task + 1) / tasks; ++i) {
+        looks[i].stat = StatAt(folder.fd(), entries[i].name.c_str());
+        looks[i].error = errno;
+      }
+    });
+    return looks;
+  }
+
+  void Consider(const Turn& turn, const FileSelection::Place& place, const Folder& folder,
+                const Entry& entry, const Look& look) {
     const std::string& name = entry.name;
     const auto path = [&] { return turn.path.empty() ? name : turn.path + '/' + name; };
-    const bool wanted = selection_.TakesFile(place, name);
-    if (!wanted && !selection_.Enter(place, name)) return;
-    const std::optional<FileStat> stat = StatAt(folder.fd(), name.c_str());
+    const std::optional<FileStat>& stat = look.stat;
     const auto is_own = [&] {
       return std::ranges::any_of(
           own_, [&](const OwnPath& own) { return own.Is(folder.stat, name, *stat); });
     };
     if (!stat) {
-      const int code = errno;
-      if (!entry.is_link || !IsAbsence(code)) Missed(path(), code);
+      if (!entry.is_link || !IsAbsence(look.error)) Missed(path(), look.error);
     } else if (S_ISDIR(stat->mode) && !is_own()) {
       if (auto inside = selection_.Enter(place, name)) {
         waiting_.emplace(Turn{turn.links + (entry.is_link ? 1 : 0), path()}, std::move(*inside));
       }
-    } else if (S_ISREG(stat->mode) && wanted) {
+    } else if (S_ISREG(stat->mode) && entry.is_wanted) {
       if (output_.Is(folder.stat, name, *stat)) {
         listing_.covers_output = true;
       } else if (!is_own()) {
-        listing_.files.push_back({path(), *stat});
+        path_bytes_ += listing_.files.emplace_back(ListedFile{path(), *stat}).path.size();
       }
     }
   }
@@ -157,18 +208,21 @@ class Walk {
   }
 
   const FileSelection& selection_;
+  const ListingLimits& limits_;
   OwnPath output_;
   std::vector<OwnPath> own_;  // the spec and the state, and what overrides have replaced
   std::map<Turn, FileSelection::Place> waiting_;
   std::set<std::pair<uint64_t, uint64_t>> entered_;
   std::vector<SeenFolder> seen_;
   Listing listing_;
+  uint64_t path_bytes_ = 0;
 };
 
 }  // namespace
 
-Listing WalkFolders(const Job& job, const fs::path& root, const FileSelection& selection) {
-  return Walk(job, root, selection).Run();
+Listing WalkFolders(const Job& job, const fs::path& root, const FileSelection& selection,
+                    const ListingLimits& limits) {
+  return Walk(job, root, selection, limits).Run();
 }
 
 UnreadablePath Unreadable(const fs::path& root, std::string path, int code) {

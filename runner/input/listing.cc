@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <map>
 #include <set>
 #include <tuple>
 
@@ -70,17 +69,30 @@ auto Identity(const ListedFile& file) {
   return std::tuple(file.stat.device, file.stat.inode, file.stat.born);
 }
 
+std::vector<decltype(Identity({}))> SortedIdentities(const std::vector<ListedFile>& files) {
+  std::vector<decltype(Identity({}))> identities(files.size());
+  std::ranges::transform(files, identities.begin(), Identity);
+  std::ranges::sort(identities);
+  return identities;
+}
+
+void SortByPath(std::vector<ListedFile>& files) {
+  if (std::ranges::is_sorted(files, {}, &ListedFile::path)) return;
+  std::ranges::sort(files, {}, &ListedFile::path);
+}
+
 // A file that was renamed during a walk may be in it twice. Links are too, but they stay put.
 void DropStaleTwins(Listing& listing) {
-  std::map<decltype(Identity({})), size_t> names;
-  for (const ListedFile& file : listing.files) ++names[Identity(file)];
+  const auto identities = SortedIdentities(listing.files);
+  std::vector<uint32_t> dropped(identities.size());  // at the first of each identity
   std::erase_if(listing.files, [&](const ListedFile& file) {
-    size_t& count = names[Identity(file)];
-    if (count == 1) return false;
+    const auto names = std::ranges::equal_range(identities, Identity(file));
+    uint32_t& count = dropped[static_cast<size_t>(names.begin() - identities.begin())];
+    if (names.size() - count == 1) return false;
     const std::optional<FileStat> now = StatPath(listing.root / file.path);
     // A rename sets the ctime, so this also notices a file that went away and came back.
     if (now && now->SameFile(file.stat) && now->changed == file.stat.changed) return false;
-    --count;
+    ++count;
     return true;
   });
 }
@@ -88,23 +100,22 @@ void DropStaleTwins(Listing& listing) {
 // A file that only an earlier walk saw may have been on the move. If it was deleted, it was there
 // when the listing began, so either way it belongs in it.
 void KeepMissedFiles(std::vector<ListedFile> earlier, Listing& listing) {
-  std::set<decltype(Identity({}))> found;
-  std::set<std::string_view> taken;
-  for (const ListedFile& file : listing.files) {
-    found.insert(Identity(file));
-    taken.insert(file.path);
-  }
+  if (earlier.empty()) return;
+  const auto found = SortedIdentities(listing.files);
+  SortByPath(listing.files);
   std::erase_if(earlier, [&](const ListedFile& file) {
-    return found.contains(Identity(file)) || taken.contains(file.path);
+    return std::ranges::binary_search(found, Identity(file)) ||
+           std::ranges::binary_search(listing.files, file.path, {}, &ListedFile::path);
   });
   std::ranges::move(earlier, std::back_inserter(listing.files));
 }
 
-Listing WalkUntilSettled(const Job& job, const fs::path& root, const FileSelection& selection) {
+Listing WalkUntilSettled(const Job& job, const fs::path& root, const FileSelection& selection,
+                         const ListingLimits& limits) {
   const auto deadline = std::chrono::steady_clock::now() + kSettlingTime;
   std::vector<ListedFile> earlier;
   for (int walks = 1;; ++walks) {
-    Listing listing = WalkFolders(job, root, selection);
+    Listing listing = WalkFolders(job, root, selection, limits);
     if (listing.settled) return listing;
     DropStaleTwins(listing);
     KeepMissedFiles(std::move(earlier), listing);
@@ -133,7 +144,7 @@ void DropArchivesOfListedFiles(Listing& listing) {
 
 }  // namespace
 
-Listing ListInput(const Job& job, const InputSpec& input) {
+Listing ListInput(const Job& job, const InputSpec& input, const ListingLimits& limits) {
   const Target target = Locate(input.path);
   if (!target.file.empty()) return ListNamedFile(job, target);
   const std::optional<FileStat> root = StatPath(target.root);
@@ -143,10 +154,10 @@ Listing ListInput(const Job& job, const InputSpec& input) {
     if (!IsAbsence(code)) listing.unreadable = {Unreadable(target.root, "", code)};
     return listing;
   }
-  Listing listing = WalkUntilSettled(job, target.root, FileSelection(input, target.glob));
+  Listing listing = WalkUntilSettled(job, target.root, FileSelection(input, target.glob), limits);
   // A root that went away during the walk is missing, not empty.
   if (!listing.folders.empty() || !listing.unreadable.empty()) listing.device = root->device;
-  std::ranges::sort(listing.files, {}, &ListedFile::path);
+  SortByPath(listing.files);
   std::ranges::sort(listing.unreadable, {}, &UnreadablePath::path);
   DropArchivesOfListedFiles(listing);
   return listing;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -35,8 +36,14 @@ struct Listing {
   bool settled = true;
 };
 
+struct ListingLimits {
+  size_t threads = 1;
+  // Is told how many files there are at least, and their paths' bytes. It throws if too many.
+  std::function<void(uint64_t files, uint64_t path_bytes)> check = [](uint64_t, uint64_t) {};
+};
+
 // The files of one input, as of one moment: a file renamed meanwhile is neither lost nor doubled.
-Listing ListInput(const Job& job, const InputSpec& input);
+Listing ListInput(const Job& job, const InputSpec& input, const ListingLimits& limits = {});
 
 // Listing::root, without listing.
 std::filesystem::path RootOf(const InputSpec& input);

@@ -19,7 +19,7 @@ inline constexpr std::string_view kInvalidEncodingReason =
 // What all formats share: skipped rows, the checks on a record, nulls, `$file` and the line loop.
 class RecordFormat : public Format {
  public:
-  std::optional<Preamble> ReadPreamble(std::string_view start, bool whole_file) final;
+  std::optional<Preamble> ReadPreamble(std::string_view start, bool whole_file) override;
   size_t WholeRecords(std::string_view text, std::string_view /*layout*/) override {
     return WholeLines(text);
   }

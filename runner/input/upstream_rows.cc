@@ -1,13 +1,11 @@
 #include "runner/input/upstream_rows.h"
 
 #include "jobs/names.h"
+#include "refold/rows.h"
 #include "runner/input/record_format.h"
 
 namespace refold {
 namespace {
-
-constexpr std::string_view kEscaped = "\\\t\n\r";
-constexpr std::string_view kEscapes = "\\tnr";
 
 class UpstreamFormat final : public RecordFormat {
  public:
@@ -17,55 +15,75 @@ class UpstreamFormat final : public RecordFormat {
     }
   }
 
- private:
-  uint64_t ReadRecords(std::string_view segment, std::string_view /*layout*/) override {
-    return ForEachLine(segment, [&](std::string_view line) {
-      Split(line);
-      for (size_t i = 0; i < columns_.size(); ++i) {
-        const Value cell = columns_[i] < cells_.size() ? cells_[columns_[i]] : Value();
-        value(fields()[i].id) = {Lasting(cell.text), cell.kind};
-      }
-      set_text(Lasting(text_.view()));
-      Accept();
-    });
+  // Empty cells would pass for UTF-16.
+  std::optional<Preamble> ReadPreamble(std::string_view /*start*/, bool /*whole_file*/) override {
+    return Preamble{};
   }
 
-  void Split(std::string_view line) {
+  size_t WholeRecords(std::string_view text, std::string_view /*layout*/) override {
+    size_t whole = 0;
+    for (size_t at = 0; at + 1 < text.size();) {
+      const auto token = static_cast<Token>(text[at++]);
+      const size_t length_at = at;
+      while (at < text.size() && (text[at] & 0x80) != 0) ++at;
+      if (at++ == text.size()) break;
+      at += ByteReader({text.data() + length_at, at - length_at}).Varint();
+      if (token == Token::kEndRow) whole = at;
+    }
+    return whole;
+  }
+
+ private:
+  struct Cell {
+    size_t start;  // in the row's text
+    Token token;
+  };
+
+  uint64_t ReadRecords(std::string_view segment, std::string_view /*layout*/) override {
+    uint64_t rows = 0;
+    for (ByteReader tokens(segment); !tokens.done(); ++rows) {
+      const std::string_view row = Lasting(ReadRow(tokens));
+      if (!Begin(row, rows)) continue;
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        value(fields()[i].id) = ValueOf(row, columns_[i]);
+      }
+      Accept();
+    }
+    return rows;
+  }
+
+  // Returns the row's text. One more cell than it has marks its end.
+  std::string_view ReadRow(ByteReader& tokens) {
     cells_.clear();
     text_.Clear();
-    char* out = text_.Reserve(line.size());
-    for (size_t at = 0; at < line.size(); ++at) {
-      if (at > 0) *out++ = '\t';
-      const auto kind = static_cast<Value::Kind>(line[at++] - '0');
-      const char* const start = out;
-      for (; at < line.size() && line[at] != '\t'; ++at) {
-        *out++ = line[at] == '\\' ? kEscaped.at(kEscapes.find(line[++at])) : line[at];
+    for (Token token = Token::kNull; token != Token::kEndRow;) {
+      token = static_cast<Token>(tokens.Byte());
+      const std::string_view text = tokens.Sized();
+      if (token == Token::kMoreText && !text_.empty()) {
+        text_.Truncate(text_.size() - 1);
+      } else {
+        cells_.emplace_back() = {text_.size(), token};
       }
-      cells_.push_back({{start, out}, kind});
+      char* end = CopyPadded(text_.Reserve(text.size() + 1), text);
+      if (token != Token::kEndRow) *end++ = '\t';
+      text_.SetEnd(end);
     }
-    text_.SetEnd(out);
+    return text_.view().substr(0, text_.size() - 1);
+  }
+
+  Value ValueOf(std::string_view row, size_t column) const {
+    if (column + 1 >= cells_.size() || cells_[column].token == Token::kNull) return {};
+    const Cell& cell = cells_[column];
+    const std::string_view text(row.data() + cell.start, cells_[column + 1].start - cell.start - 1);
+    return cell.token == Token::kText ? Value::Text(text) : Value::Number(text);
   }
 
   std::vector<size_t> columns_;  // of each field
-  std::vector<Value> cells_;
+  std::vector<Cell> cells_;
   Buffer text_;
 };
 
 }  // namespace
-
-void AppendUpstreamRow(Buffer& out, std::span<const Value> cells) {
-  for (const Value& cell : cells) {
-    char* at = out.Reserve(2 * cell.text.size() + 2);
-    *at++ = static_cast<char>('0' + static_cast<int>(cell.kind));
-    for (const char c : cell.text) {
-      const size_t escape = c == '\\' || c <= '\r' ? kEscaped.find(c) : std::string_view::npos;
-      if (escape != std::string_view::npos) *at++ = '\\';
-      *at++ = escape != std::string_view::npos ? kEscapes[escape] : c;
-    }
-    *at++ = &cell == &cells.back() ? '\n' : '\t';
-    out.SetEnd(at);
-  }
-}
 
 std::unique_ptr<Format> MakeUpstreamFormat(const FormatSpec& spec, const FieldList& fields) {
   return std::make_unique<UpstreamFormat>(spec, fields);

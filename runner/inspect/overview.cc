@@ -74,13 +74,13 @@ void InspectStatus(const Inspection& inspection, Sheet& sheet) {
   const Catalog catalog(view.snapshot());
   const Sources sources = OpenSources(view.job());
   Table& problems = sheet.AddTable("problems", {"state", "path", "cause"}, inspection.Page());
-  for (const auto& [name, file] : catalog.files()) {
-    if (file.state == State::kCurrent || !problems.Admit()) continue;
+  catalog.ForEachTroubledFile([&](FileRow&& file) {
+    if (!problems.Admit()) return;
     // The cause starts with the path.
     problems.Add({StateCell(file.state),
-                  Cell::Hidden(sources[name.input]->Describe(name.path).full_path),
+                  Cell::Hidden(sources[file.name.input]->Describe(file.name.path).full_path),
                   Cell::Text(file.problem)});
-  }
+  });
   const bool up_to_date = AddChangedFiles(inspection, catalog, sheet);
   sheet.Add("updated", Cell::Time(head.committed_at))
       .Add("age", AgeCell(NowNanos() - head.committed_at))
@@ -108,11 +108,13 @@ void InspectFiles(const Inspection& inspection, Sheet& sheet) {
   Table& table = sheet.AddTable(
       "files", {"input", "path", "state", "segments", "bytes", "records", "skipped", "problem"},
       inspection.Page(1000));
-  for (const auto& [name, file] : catalog.files()) {
+  for (const PackedFile& packed : catalog.files()) {
     if (!table.Admit()) continue;
+    const FileRow file = packed.Unpack();
+    const FileName& name = file.name;
     SegmentRow total;
     for (const SegmentId id : file.segments) {
-      const SegmentRow& segment = catalog.segment(id);
+      const SegmentRow segment = catalog.segment(id);
       total.bytes += segment.bytes;
       total.records += segment.records;
       total.skipped += segment.skipped;

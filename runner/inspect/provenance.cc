@@ -121,7 +121,8 @@ void InspectWhy(const Inspection& inspection, Sheet& sheet) {
        make_row});
 
   int64_t values = 0;
-  for (const auto& [name, file] : catalog.files()) {
+  for (const PackedFile& packed : catalog.files()) {
+    const FileRow file = packed.Unpack();
     std::optional<Contribution> total;
     for (const SegmentId id : file.segments) {
       if (found.contains(id)) (total ? *total : total.emplace()).Add(found.at(id));

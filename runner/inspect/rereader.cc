@@ -18,8 +18,8 @@ struct Rereader::Worker {
   void Note(const Record& record, uint64_t emits, std::string_view rejection, uint64_t most_found);
 
   SegmentMapper mapper;
-  const FileRow* file = nullptr;
-  const SegmentRow* segment = nullptr;
+  std::shared_ptr<const FileRow> file;
+  SegmentRow segment;
   uint64_t first_line = 0;
   std::string layout;
   Buffer text;
@@ -138,9 +138,9 @@ bool Rereader::Read(FileText& text, uint64_t offset, Worker& worker) {
       text.Open(Open(file), worker.mapper.ContextOf(file.name.input, Describe(file)),
                 worker.mapper.format(file.name.input), worker.text);
     }
-    bytes_reread_ += worker.segment->bytes;
+    bytes_reread_ += worker.segment.bytes;
     worker.layout = text.layout();
-    if (text.Read(offset, *worker.segment, worker.text)) {
+    if (text.Read(offset, worker.segment, worker.text)) {
       ++busy_workers_;
     } else {
       changed_[file.name] = "its text is not what it was";
@@ -166,16 +166,17 @@ void Rereader::MapAndDeliver(const Search& search) {
   }
 }
 
-void Rereader::RereadFile(const FileRow& file, const Search& search) {
+void Rereader::RereadFile(const std::shared_ptr<const FileRow>& row, const Search& search) {
+  const FileRow& file = *row;
   FileText text;
   uint64_t offset = file.preamble_bytes;
   uint64_t line = file.preamble_lines + 1;
   for (const SegmentId id : file.segments) {
-    const SegmentRow& segment = catalog_.segment(id);
+    const SegmentRow segment = catalog_.segment(id);
     if (search.wants(segment)) {
       Worker& worker = *workers_[busy_workers_];
-      worker.file = &file;
-      worker.segment = &segment;
+      worker.file = row;
+      worker.segment = segment;
       worker.first_line = line;
       if (!Read(text, offset, worker)) return;
       if (busy_workers_ == workers_.size()) MapAndDeliver(search);
@@ -196,8 +197,10 @@ void Rereader::NameFile(const FileRow& file, const Search& search) {
 }
 
 void Rereader::Fill(const Search& search) {
-  for (const auto& [name, file] : catalog_.files()) {
-    job_.inputs[name.input].mapper.takes_text ? NameFile(file, search) : RereadFile(file, search);
+  for (const PackedFile& packed : catalog_.files()) {
+    const auto file = std::make_shared<const FileRow>(packed.Unpack());
+    job_.inputs[file->name.input].mapper.takes_text ? NameFile(*file, search)
+                                                    : RereadFile(file, search);
     if (search.table.has_more()) return;
   }
   MapAndDeliver(search);

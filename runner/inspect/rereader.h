@@ -52,7 +52,7 @@ class Rereader {
 
   std::unique_ptr<OpenedFile> Open(const FileRow& file);
   bool Read(FileText& text, uint64_t offset, Worker& worker);
-  void RereadFile(const FileRow& file, const Search& search);
+  void RereadFile(const std::shared_ptr<const FileRow>& row, const Search& search);
   void NameFile(const FileRow& file, const Search& search);
   void MapAndDeliver(const Search& search);
 

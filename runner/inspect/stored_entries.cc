@@ -60,8 +60,8 @@ std::unique_ptr<Entries> ShuffleEntries(const View& view, const KeyRange& range)
 
 std::map<SegmentId, int64_t> PlacementsOf(const Catalog& catalog) {
   std::map<SegmentId, int64_t> placements;
-  for (const auto& [name, file] : catalog.files()) {
-    for (const SegmentId id : file.segments) ++placements[id];
+  for (const PackedFile& file : catalog.files()) {
+    for (const SegmentId id : file.Unpack().segments) ++placements[id];
   }
   return placements;
 }

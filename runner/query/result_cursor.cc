@@ -13,6 +13,11 @@ RowsFrom::RowsFrom(const ShardSet& shards, Family family, std::string_view from,
   cursor_.Seek(from);
 }
 
+void RowsFrom::Seek(std::string_view from) {
+  cursor_.Seek(from);
+  started_ = false;
+}
+
 bool RowsFrom::Next(std::string_view& key, std::string_view& value) {
   if (std::exchange(started_, true) && cursor_.valid()) cursor_.Next();
   if (!cursor_.valid()) return false;
@@ -32,9 +37,19 @@ ResultCursor::ResultCursor(const View& view, size_t group_bytes) {
 
 ResultCursor::ResultCursor(const View& view, const KeyRange& range, size_t group_bytes)
     : ResultCursor(view, group_bytes) {
+  own_rows_.emplace(view.shards(), ResultFamily(view.job()), range.from, range.is_everything());
+  StartOn(range);
+}
+
+void ResultCursor::Seek(const KeyRange& range) {
+  own_rows_.value().Seek(range.from);
+  StartOn(range);
+}
+
+void ResultCursor::StartOn(const KeyRange& range) {
+  to_.Clear();
   if (range.to != kEndBound) to_.Append(range.to);
-  Restart(own_rows_.emplace(view.shards(), ResultFamily(view.job()), range.from,
-                            range.is_everything()));
+  Restart(own_rows_.value());
   const Buffer from(range.from);
   while (group_ && has_next_ && ComparePadded(page_.entry().key, from.view()) < 0) {
     has_next_ = page_.Next() || NextPage();

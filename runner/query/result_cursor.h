@@ -25,6 +25,7 @@ class StoredRows {
 class RowsFrom final : public StoredRows {
  public:
   RowsFrom(const ShardSet& shards, Family family, std::string_view from, bool bulk);
+  void Seek(std::string_view from);
   bool Next(std::string_view& key, std::string_view& value) override;
 
  private:
@@ -41,6 +42,8 @@ class ResultCursor final : private ReduceCounters {
   ResultCursor(const View& view, const KeyRange& range, size_t group_bytes = kDefaultGroupBytes);
   // For WriteAll.
   ResultCursor(const View& view, size_t group_bytes);
+  // For a cursor that was made with a range: starts on another.
+  void Seek(const KeyRange& range);
   // `rows` start and end between keys.
   void WriteAll(StoredRows& rows, RowWriter& out);
 
@@ -59,6 +62,7 @@ class ResultCursor final : private ReduceCounters {
  private:
   void Count(std::string_view /*counter*/, int64_t /*amount*/) override {}
   void Restart(StoredRows& rows);
+  void StartOn(const KeyRange& range);
   bool NextPage();
   void GatherAcrossPages();
   void NextResultRow();

@@ -1,5 +1,6 @@
 #include "runner/shards/map_task.h"
 
+#include <deque>
 #include <mutex>
 
 #include "runner/input/listing.h"
@@ -61,12 +62,13 @@ class RunFileStore final : public SegmentStore {
 };
 
 // Each machine gives a shared file system a device number of its own.
-PlannedFile AsSeenHere(MapTask::Item& item, const Source& source) {
+PlannedFile AsSeenHere(MapTask::Item& item, const Source& source, PackedFile& predecessor) {
   PlannedFile file{.name = item.name, .stat = item.stat, .problem = item.problem};
   file.stat.device = source.Stat(item.name.path).value_or(item.stat).device;
   for (FileRow& earlier : item.earlier) {
     if (earlier.stat.device == item.stat.device) earlier.stat.device = file.stat.device;
-    file.predecessor = &earlier;
+    predecessor = PackedFile(earlier);
+    file.predecessor = &predecessor;
   }
   return file;
 }
@@ -82,7 +84,7 @@ void RefuseUnseenInput(const InputSpec& input) {
 
 MapTask::Item MapTask::Item::Of(const PlannedFile& file) {
   Item item{file.name, file.stat, file.problem};
-  if (file.earlier() != nullptr) item.earlier.push_back(*file.earlier());
+  if (file.earlier() != nullptr) item.earlier.push_back(file.earlier()->Unpack());
   return item;
 }
 
@@ -91,15 +93,15 @@ void RunMapTask(const Round& round, size_t number, const MapTaskSetting& setting
   auto task = round.Read<MapTask>(Round::Task(number));
   RefuseUnseenInput(setting.job.inputs.at(task.files.front().name.input));
   Catalog known;
-  for (SegmentRow& segment : round.Read<std::vector<SegmentRow>>(Round::kCommon)) {
-    known.AddSegment(std::move(segment));
-  }
+  known.AddSegments(round.Read<std::vector<SegmentRow>>(Round::kCommon));
+  std::deque<PackedFile> predecessors;
   std::vector<PlannedFile> planned;
   planned.reserve(task.files.size());
   std::vector<const PlannedFile*> files;
   files.reserve(task.files.size());
   for (MapTask::Item& item : task.files) {
-    files.push_back(&planned.emplace_back(AsSeenHere(item, *setting.sources[item.name.input])));
+    files.push_back(&planned.emplace_back(
+        AsSeenHere(item, *setting.sources[item.name.input], predecessors.emplace_back())));
   }
 
   RunFileStore store(round, task, setting.limits);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/engine/delta.h"
 #include "runner/engine/reduce_stage.h"
 #include "runner/shards/round.h"
 
@@ -16,7 +17,7 @@ struct ShardPlan {
   std::vector<std::string> run_files;
   std::vector<SegmentId> dropped;  // ascending; old or new, no file will refer to them
   // The Delta.
-  std::map<SegmentId, int64_t> weights;
+  Delta::Weights weights;
   std::vector<SegmentId> order_before;
   std::vector<SegmentId> order_after;
   // Of the ReduceSetting.

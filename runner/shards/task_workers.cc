@@ -89,14 +89,14 @@ class TaskWorkers final : public Workers {
   MapResult Map(const FileReader::Setting& setting,
                 std::span<const PlannedFile* const> files) override {
     const Round round = NewRound(RoundHeader::Kind::kMap);
-    round.Write(Round::kCommon, catalog_.Segments());
+    round.Write(Round::kCommon, catalog_.segments().All());
     std::vector<MapTask> tasks = DealOutFiles(files, shards_, setting.limits.segment_bytes);
     // Another job's rows are read at the generation that was listed, which only we hold open.
     std::vector<size_t> of_jobs;
     std::vector<size_t> of_files;
     for (size_t number = 0; number < tasks.size(); ++number) {
       MapTask& task = tasks[number];
-      task.first_id = catalog_.next_segment_id() + number;
+      task.first_id = catalog_.segments().next_id() + number;
       task.id_step = tasks.size();
       round.Write(Round::Task(number), task);
       (job_.inputs[task.files.front().name.input].upstream ? of_jobs : of_files).push_back(number);

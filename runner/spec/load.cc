@@ -100,6 +100,7 @@ void AddInputsToFingerprint(const std::vector<Options>& inputs, Job& job) {
       job.fingerprint[prefix + "name"] = input.name;
     if (input.upstream) {
       job.fingerprint[prefix + "job"] = Joined(input.upstream->reducer.header);
+      job.fingerprint["the way that refold reads " + prefix + "job"] = "packed rows";
     } else {
       job.fingerprint[prefix + "encoding"] = input.encoding;
       AddToFingerprint(input.format, prefix, job.fingerprint);

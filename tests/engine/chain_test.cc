@@ -34,7 +34,7 @@ TEST_F(Chain, MapsOnlyTheRowsNearAChange) {
   EXPECT_EQ(Update().records_mapped, 2000);
   Write("in/b", "k0700 4\n");
   UpdateReport report = Update();
-  EXPECT_LE(report.records_mapped, 12);
+  EXPECT_LE(report.records_mapped, 6);
   EXPECT_EQ(report.keys_reduced, 2);
   EXPECT_EQ(Read("out.tsv"), "1\t1999\n5\t1\n");
 
@@ -48,6 +48,26 @@ TEST_F(Chain, MapsOnlyTheRowsNearAChange) {
   EXPECT_EQ(Read("out.tsv"), "0\t1\n4\t1\n");
 }
 
+TEST_F(Chain, RangesOfLargeKeysAreShorter) {
+  Write("sums.yaml", "input: in\nmapper: {type: fields, key: 1, value: 2}\nreducer: concat\n");
+  Write("job.yaml", "input: {job: sums.yaml}\nmapper: {type: fields, key: 1}\nreducer: count\n");
+  for (int i = 0; i < 20; ++i) Append("in/b", fmt::format("m{:02} {:x<40000}\n", i, ""));
+  Update();
+  Write("in/c", "m10 y\n");
+  EXPECT_EQ(Update().records_mapped, 1);
+}
+
+// Packed, such rows look like UTF-16.
+TEST_F(Chain, ReadsRowsOfEmptyCells) {
+  Write("sums.yaml",
+        "input: {path: in, format: csv, header: false, null_values: [NA]}\n"
+        "mapper: {type: fields, key: [1, 2, 3, 4]}\nreducer: distinct\n");
+  Write("job.yaml", "input: {job: sums.yaml}\nmapper: {type: fields, key: 4}\nreducer: count\n");
+  Write("in/a", ",,,x\n,,y,x\n");
+  EXPECT_THAT(Update().held, testing::IsEmpty());
+  EXPECT_EQ(Output(), "x\t2\n");
+}
+
 TEST_F(Chain, AnUpstreamRebuildCostsOnlyTheRowsThatDiffer) {
   Write("in/b", "k0700 4\n");
   Update();
@@ -55,7 +75,7 @@ TEST_F(Chain, AnUpstreamRebuildCostsOnlyTheRowsThatDiffer) {
   Write("in/b", "k0700 6\nbad\n");
   const UpdateReport report = Update();
   EXPECT_EQ(report.rebuilt_because, "");
-  EXPECT_LE(report.records_mapped, 12);
+  EXPECT_LE(report.records_mapped, 6);
   EXPECT_EQ(Read("out.tsv"), "1\t1999\n7\t1\n");
 }
 
@@ -121,8 +141,7 @@ TEST_F(Chain, DryRunAndCheckLookThroughItAndWriteNothing) {
   Append("in/a", "k0001 1\n");
   EXPECT_EQ(Refold({"run", "job.yaml", "--dry-run"}).out, "in/a: grew\n" + upstream_rows);
   Update("sums.yaml");
-  EXPECT_EQ(Refold({"run", "job.yaml", "--dry-run"}).out,
-            "sums: nothing to map\njob sums: modified\n");
+  EXPECT_EQ(Refold({"run", "job.yaml", "--dry-run"}).out, "sums: nothing to map\njob sums: grew\n");
 }
 
 TEST_F(Chain, NeverOverwritesAnInputOfItsUpstream) {

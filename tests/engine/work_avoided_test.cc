@@ -137,7 +137,7 @@ TEST(WorkAvoided, ManyAppendsLeaveFewSegments) {
     mapped += Update(*job, *store, workspace.options, monitor).bytes_mapped;
     store->Maintenance()();
   }
-  EXPECT_LE(store->catalog().files().begin()->second.segments.size(), 32);
+  EXPECT_LE(store->catalog().files().front().Unpack().segments.size(), 32);
   EXPECT_LE(mapped, 5 * 10'000);
   EXPECT_THAT(workspace.Output(), HasSubstr("0999\t1\nline\t1000\n"));
 }

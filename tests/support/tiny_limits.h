@@ -8,6 +8,7 @@ namespace refold {
 inline Limits TinyLimits() {
   Limits limits = Limits::For();
   limits.threads = 3;
+  limits.files_at_once = 3;
   limits.segment_bytes = 400;
   limits.collector_bytes = 4096;
   limits.list_chunk_bytes = 12;
