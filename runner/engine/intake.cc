@@ -86,16 +86,24 @@ class Taker {
         unread.push_back(&planned[i]);
       }
     }
+    const SegmentId first_new = catalog_.segments().next_id();
     MapResult result = unread.empty() ? MapResult() : workers.Map(setting_, unread);
     catalog_.AddSegments(std::move(result.segments), result.is_stored);
     failures_.merge(result.failures);
     work_.Add(result.work);
+    // A wrong spec can hold every file. Past a few, another look reads them again.
+    const bool remembers = troubled_.size() <= limits_.files_at_once;
     auto reading = result.readings.begin();
     for (size_t i = 0; i < count; ++i, planned.pop_front()) {
-      auto known = recalled.extract(i);
-      Settle(planned.front(), known ? std::move(known.mapped()) : Known{std::move(*reading++)},
-             intake);
+      auto earlier = recalled.extract(i);
+      Known known = earlier ? std::move(earlier.mapped()) : Known{std::move(*reading++)};
+      const Verdict verdict = JudgeFile(planned.front(), known);
+      Settle(planned.front(), verdict, intake);
+      if (verdict.row.state != FileRow::State::kCurrent && (remembers || earlier)) {
+        troubled_[planned.front().name] = std::move(known);
+      }
     }
+    if (!remembers) failures_.erase(failures_.lower_bound(first_new), failures_.end());
   }
 
   Verdict JudgeFile(const PlannedFile& file, const Known& known) {
@@ -118,9 +126,7 @@ class Taker {
            sources_[name.input]->Stat(name.path).value_or(reading.stat) != reading.stat;
   }
 
-  void Settle(const PlannedFile& file, Known known, Intake& intake) {
-    const Verdict verdict = JudgeFile(file, known);
-    if (verdict.row.state != FileRow::State::kCurrent) troubled_[file.name] = std::move(known);
+  void Settle(const PlannedFile& file, const Verdict& verdict, Intake& intake) {
     FileCounts& counts = intake.counts;
     const PackedFile* before = file.same_path;
     const bool held = verdict.row.state == FileRow::State::kHeld;

@@ -136,6 +136,9 @@ class Walk {
     if (!entered_.emplace(folder.stat.device, folder.stat.inode).second) return;
     listing_.folders.push_back(turn.path);
     seen_.push_back({std::move(path), folder.stat, folder.young, folder.digest});
+    if (entries.size() > listing_.files.capacity()) {
+      listing_.files.reserve(listing_.files.size() + entries.size());
+    }
     for (std::span rest(entries); !rest.empty();) {
       const std::vector<Look> looks =
           LookAt(folder, rest.first(std::min(rest.size(), kStatsAtOnce)));

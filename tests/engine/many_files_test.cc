@@ -103,6 +103,18 @@ TEST(ManyFiles, ASecondLookReadsNoneAgain) {
   EXPECT_EQ(workspace.Output(), "a\t1\nb\t1\nc\t1\nd\t1\ne\t1\n");
 }
 
+TEST(ManyFiles, StayHeldThroughASecondLookThatRemembersOnlySome) {
+  Workspace workspace("input: in\nmapper: {type: fields, key: 1, value: 2}\nreducer: sum\n");
+  workspace.options.limits.files_at_once = 2;
+  workspace.options.intake.grace = std::chrono::milliseconds(300);
+  WriteFiles(workspace, 9);
+  workspace.Write("in/good", "a 1\n");
+  workspace.Write("in/open", "b 1\nb");
+  const UpdateReport report = workspace.Run();
+  EXPECT_THAT(report.held, AllOf(testing::SizeIs(10), testing::Each(HasSubstr("in/"))));
+  EXPECT_EQ(workspace.Output(), "a\t1\n");
+}
+
 TEST(FewFiles, AreCutSoThatEveryThreadHasAPart) {
   Workspace workspace;
   workspace.options.limits = Limits::For(Limits::kDefaultMemory, 2);
