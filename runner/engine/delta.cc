@@ -25,18 +25,20 @@ std::pair<std::vector<SegmentId>, std::vector<SegmentId>> SequencesOf(const Cata
   std::vector<SegmentId> before;
   std::vector<SegmentId> after;
   size_t next = 0;
-  const auto pass = [&](bool stays) {
-    for (const SegmentId id : catalog.files()[next++].Unpack().segments) {
-      before.push_back(id);
-      if (stays) after.push_back(id);
+  const auto pass_to = [&](size_t end, bool stay) {
+    for (; next < end; ++next) {
+      for (const SegmentId id : catalog.files()[next].Unpack().segments) {
+        before.push_back(id);
+        if (stay) after.push_back(id);
+      }
     }
   };
   for (const FileEdit& edit : edits) {
-    for (const size_t place = catalog.PlaceOf(edit); next < place;) pass(/*stays=*/true);
-    if (edit.before != nullptr) pass(/*stays=*/false);
+    pass_to(catalog.PlaceOf(edit), /*stay=*/true);
+    if (edit.before != nullptr) pass_to(next + 1, /*stay=*/false);
     if (edit.after) std::ranges::copy(edit.after.Unpack().segments, std::back_inserter(after));
   }
-  while (next < catalog.files().size()) pass(/*stays=*/true);
+  pass_to(catalog.files().size(), /*stay=*/true);
   return {std::move(before), std::move(after)};
 }
 
