@@ -85,11 +85,8 @@ template <typename WriteKey>
   pages.AddAll([&](PageBuilder::Appender& out) {
     for (; key.begin < ids.size(); key.begin = key.end, ++key.rank) {
       // Sorted order jumps about in memory.
-      if (key.begin + 2 * kPrefetchAhead < ids.size()) {
-        __builtin_prefetch(&views[ids[key.begin + 2 * kPrefetchAhead].index]);
-        PrefetchPadded(views[ids[key.begin + kPrefetchAhead].index]);
-      }
-      key.text = views[ids[key.begin].index];
+      PrefetchPadded(views[std::min(key.begin + kPrefetchAhead, ids.size() - 1)]);
+      key.text = views[key.begin];
       key.end = EndOfEqual(ids, key.begin);
       write(key, out);
     }
@@ -101,6 +98,7 @@ void Collector::Write(PageBuilder& pages, const ListPlace& lists) {
   views_.resize(keys_.size());
   for (size_t id = 0; id < views_.size(); ++id) views_[id] = keys_.key(id);
   const KeyOrder order{sorter_.Sort(views_), !keys_.combines(), lists};
+  for (size_t i = 0; i < views_.size(); ++i) views_[i] = keys_.key(order.ids[i].index);
   for (Store& any : stores_) std::visit([&](auto& store) { store.Arrange(order); }, any);
 
   const auto write_one_column = [&](auto& store) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "refold/reducer.h"
 #include "storage/base/key_sorter.h"
@@ -18,7 +19,7 @@
 //   Write(key, out)             adds the entries of each key in turn
 namespace refold {
 
-inline constexpr size_t kPrefetchAhead = 16;
+inline constexpr size_t kPrefetchAhead = 32;
 
 // Where a run's list entries belong.
 struct ListPlace {
@@ -48,6 +49,14 @@ inline const Value* FirstValue(std::span<const Value> values) {
 
 inline char MarkOf(const Value& value, char mark_in_text) {
   return value.is_number() ? '.' : mark_in_text;
+}
+
+// Puts what is kept by id in key order, before kPrefetchAhead spare places. In a loop of its own,
+// many cache misses overlap.
+template <typename Item>
+void Gather(const std::vector<Item>& by_id, const KeyOrder& order, std::vector<Item>& arranged) {
+  arranged.resize(by_id.size() + kPrefetchAhead);
+  for (size_t i = 0; i < by_id.size(); ++i) arranged[i] = by_id[order.ids[i].index];
 }
 
 // Drops the end of `staged` that belongs to emits from `first_dropped` on.

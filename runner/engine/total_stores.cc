@@ -31,6 +31,10 @@ void CountStore::File(std::span<const uint32_t> ids, size_t keys) {
   staged_.clear();
 }
 
+void CountStore::Arrange(const KeyOrder& order) {
+  if (!counts_ids_) Gather(counts_, order, arranged_);
+}
+
 void SumStore::Reset() {
   KeepStaged(0);
   scale_ = 0;

@@ -24,18 +24,18 @@ class CountStore {
   void KeepStaged(size_t emits) { DropStaged(staged_, emits); }
   void File(std::span<const uint32_t> ids, size_t keys);
 
-  void Arrange(const KeyOrder& order) { ids_ = order.ids; }
+  void Arrange(const KeyOrder& order);
   void Write(const SortedKey& key, PageBuilder::Appender& out) {
     auto count = static_cast<int64_t>(key.end - key.begin);
     if (!counts_ids_) {
       count = 0;
-      for (size_t i = key.begin; i < key.end; ++i) count += counts_[ids_[i].index];
+      for (size_t i = key.begin; i < key.end; ++i) count += arranged_[i];
       if (count == 0) return;
     }
     out.Add({.key = key.text, .count = count, .column = number_});
   }
 
-  size_t memory_bytes() const { return counts_.size() * sizeof(uint32_t); }
+  size_t memory_bytes() const { return 2 * counts_.size() * sizeof(uint32_t); }
 
  private:
   struct Staged {
@@ -48,7 +48,7 @@ class CountStore {
   bool counts_ids_ = false;
   std::vector<Staged> staged_;
   std::vector<uint32_t> counts_;  // by id
-  std::span<const KeySorter::Place> ids_;
+  std::vector<uint32_t> arranged_;
 };
 
 // A total of numbers. Each key has one id.

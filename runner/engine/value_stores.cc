@@ -43,12 +43,9 @@ void ValueStore::File(std::span<const uint32_t> ids, size_t /*keys*/) {
 }
 
 void ValueStore::Arrange(const KeyOrder& order) {
-  arranged_.resize(items_.size() + kPrefetchAhead);
   item_per_id_ = order.id_per_emit && items_.size() == order.ids.size();
-  if (item_per_id_) {
-    for (size_t i = 0; i < items_.size(); ++i) arranged_[i] = items_[order.ids[i].index];
-    return;
-  }
+  if (item_per_id_) return Gather(items_, order, arranged_);
+  arranged_.resize(items_.size() + kPrefetchAhead);
   rank_of_.resize(order.ids.size());
   uint32_t ranks = 0;
   for (const KeySorter::Place place : order.ids) {

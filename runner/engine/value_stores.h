@@ -27,6 +27,11 @@ class ValueStore {
   std::string_view View(const Item& item) const {
     return {values_.data() + item.offset, item.size};
   }
+  // Of an item in `arranged_`. Values lie in input order, so key order jumps about among them.
+  std::string_view ViewInTurn(const Item* item) const {
+    PrefetchPadded(View(item[kPrefetchAhead]));
+    return View(*item);
+  }
   // Of the bytes from `start` on.
   void AddItem(uint32_t emit, size_t start) {
     items_.emplace_back() = {emit, static_cast<uint32_t>(start),
@@ -68,18 +73,17 @@ class ExtremeStore : public ValueStore {
     return StageKeyPart(emit, values, mark);
   }
   void File(std::span<const uint32_t> ids, size_t keys);
-  void Arrange(const KeyOrder& order) { ids_ = order.ids; }
+  void Arrange(const KeyOrder& order) { Gather(extremes_, order, arranged_); }
   void Write(const SortedKey& key, PageBuilder::Appender& out) {
-    const Item& best = extremes_[ids_[key.begin].index];
-    if (best.size > 0) out.Add({.key = key.text, .subkey = View(best), .column = number_});
+    const std::string_view best = ViewInTurn(&arranged_[key.begin]);
+    if (!best.empty()) out.Add({.key = key.text, .subkey = best, .column = number_});
   }
 
-  size_t memory_bytes() const { return values_.size() + extremes_.size() * sizeof(Item); }
+  size_t memory_bytes() const { return values_.size() + 2 * extremes_.size() * sizeof(Item); }
 
  private:
   int better_;
   std::vector<Item> extremes_;  // by id
-  std::span<const KeySorter::Place> ids_;
 };
 
 class BagStore : public ValueStore {
@@ -144,9 +148,7 @@ class ListStore : public ValueStore {
  private:
   bool StageOther(uint32_t emit, std::span<const Value> values, char mark);
   std::string_view Take(std::span<const Item>& items) const {
-    // Values lie in input order, so key order jumps about among them.
-    PrefetchPadded(View(items.data()[kPrefetchAhead]));
-    return View(std::exchange(items, items.subspan(1))[0]);
+    return ViewInTurn(std::exchange(items, items.subspan(1)).data());
   }
   std::string_view TakeChunk(std::span<const Item>& items) {
     for (chunk_.Clear(); !items.empty() && chunk_.size() < place_.chunk_bytes;) {

@@ -45,7 +45,7 @@ class JsonWalker {
   }
 
   // `paths` may be null.
-  [[gnu::always_inline]] error_code Visit(json::value value, const PathTree* paths, size_t depth) {
+  [[gnu::always_inline]] error_code Visit(json::value& value, const PathTree* paths, size_t depth) {
     const std::string_view token = value.raw_json_token();
     const bool wanted = paths != nullptr && !paths->slots().empty();
     const char first = token.empty() ? ' ' : token.front();
