@@ -11,16 +11,21 @@ namespace {
 
 // What merging some runs at once takes.
 struct Load {
+  // A page decoded; and as they are stored, the one before it and the start of the next.
+  static uint64_t BytesToMerge(const RunSize& size) {
+    return size.largest_decoded + 2 * size.bytes / std::max<uint64_t>(size.pages, 1);
+  }
+
   size_t runs = 0;
   uint64_t bytes = 0;
 
   void Add(const WeightedRun& run) {
     ++runs;
-    bytes += run.size.largest_decoded;
+    bytes += BytesToMerge(run.size);
   }
   void Remove(const WeightedRun& run) {
     --runs;
-    bytes -= run.size.largest_decoded;
+    bytes -= BytesToMerge(run.size);
   }
   // Two runs always fit, or merging could not go on.
   bool Fits(const MergeLimits& limits, size_t share = 1) const {

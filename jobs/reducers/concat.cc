@@ -23,11 +23,21 @@ class LongCell {
 
  private:
   static constexpr size_t kPieceBytes = size_t{16} << 10;
+  static constexpr size_t kHugeBytes = size_t{1} << 20;
 
   void Flush(RowWriter& out) {
-    begun_ ? out.MoreText(text_.view()) : out.AddText(text_.view());
-    begun_ = true;
+    std::string_view text = text_.view();
+    while (text.size() > kHugeBytes) {
+      size_t end = kPieceBytes;
+      while (end < kPieceBytes + 3 && (text[end] & 0xC0) == 0x80) ++end;
+      Write(text.substr(0, end), out);
+      text.remove_prefix(end);
+    }
+    Write(text, out);
     text_.Clear();
+  }
+  void Write(std::string_view piece, RowWriter& out) {
+    std::exchange(begun_, true) ? out.MoreText(piece) : out.AddText(piece);
   }
 
   Buffer text_;

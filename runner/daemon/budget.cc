@@ -60,6 +60,7 @@ Budget::Share::Share(Budget& budget, Work work, const Monitor& monitor)
   const int64_t threads = std::max<int64_t>(1, work == Work::kBackground ? idle / 2 : idle);
   limits_ =
       Limits::For(static_cast<uint64_t>(kProgramBytes + bytes_), static_cast<size_t>(threads));
+  limits_.lone_memory = std::max(limits_.memory, static_cast<uint64_t>(budget.memory_));
   // A long update would otherwise go on without them well after a short output is done.
   if (work != Work::kBackground) threads_ = static_cast<int64_t>(limits_.threads);
   budget.bytes_taken_ += bytes_;

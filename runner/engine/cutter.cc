@@ -43,6 +43,11 @@ RecordTooLong::RecordTooLong()
             "; look for a missing line ending or an unclosed quote, or list the file in "
             "input.exclude") {}
 
+NoRoomForRecord::NoRoomForRecord(size_t room)
+    : Error("a record is longer than the " + FormatBytes(room) +
+            " that --memory has room for; "
+            "raise that, or look for a missing line ending or an unclosed quote") {}
+
 Cutter::Cutter(const OpenedFile& file, uint64_t size, const Catalog& catalog, size_t segment_bytes,
                size_t threads)
     : file_(file),
@@ -62,6 +67,12 @@ std::string_view Cutter::Fill(Buffer& window, size_t bytes) {
   return window.view();
 }
 
+// For a record that does not end within `look` bytes.
+size_t Cutter::LookFurther(size_t look, size_t wanted) const {
+  if (look > record_room_) throw NoRoomForRecord(record_room_);
+  return wanted > record_room_ ? record_room_ + 1 : wanted;
+}
+
 void Cutter::Consume(Buffer& window, size_t bytes, const Digest& digest) {
   carry_.Clear();
   carry_.Append(window.view().substr(bytes));
@@ -71,7 +82,7 @@ void Cutter::Consume(Buffer& window, size_t bytes, const Digest& digest) {
 Preamble Cutter::ReadPreamble(Format& format, Buffer& window) {
   window.Clear();
   for (size_t look = kFirstLookBytes;;
-       look = std::min(4 * look, kMaxRecordBytes + kFirstLookBytes)) {
+       look = LookFurther(look, std::min(4 * look, kMaxRecordBytes + kFirstLookBytes))) {
     const std::string_view start = Fill(window, look);
     if (std::optional<Preamble> preamble = format.ReadPreamble(start, at_end_)) {
       layout_ = preamble->layout;
@@ -127,6 +138,8 @@ bool Cutter::MatchesAt(Buffer& window, size_t offset, const SegmentRow& segment)
       segment.opening) {
     return false;
   }
+  // A larger one is cut anew, which tells whether its records fit.
+  if (segment.bytes > std::max(record_room_, Limits::kMostSegmentBytes + 1)) return false;
   const std::string_view text = Fill(window, offset + segment.bytes + 1).substr(offset);
   if (text.size() < segment.bytes) return false;
   if (text.size() > segment.bytes &&
@@ -157,7 +170,7 @@ size_t Cutter::NextCutBytes(Buffer& window) {
 
 // 0 if all that is left is one record without an ending.
 size_t Cutter::FindRecordEnd(Format& format, Buffer& window, size_t bytes) {
-  for (size_t look = bytes;; look = std::min(2 * look, kMaxRecordBytes + 1)) {
+  for (size_t look = bytes;; look = LookFurther(look, std::min(2 * look, kMaxRecordBytes + 1))) {
     const std::string_view text = Fill(window, look + 1);
     const size_t end = format.WholeRecords(text.substr(0, look), layout_);
     if (end > 0) return text.substr(end - 1, 2) == "\r\n" ? end + 1 : end;

@@ -19,6 +19,12 @@ class RecordTooLong : public Error {
   RecordTooLong();
 };
 
+// A record that is within the limit so far, but does not fit the memory.
+class NoRoomForRecord : public Error {
+ public:
+  explicit NoRoomForRecord(size_t room);
+};
+
 // Cuts one file's text into segments. Wherever a stored segment's bytes recur it is used again, so
 // an append, an edit, a rename and a rotation into gzip are one case. The rest is cut at a record
 // end every `segment_bytes`, or sooner where a stored segment starts.
@@ -35,6 +41,8 @@ class Cutter {
   // The end of the text is cut smaller, so that each of `threads` has a part to map.
   Cutter(const OpenedFile& file, uint64_t size, const Catalog& catalog, size_t segment_bytes,
          size_t threads = 1);
+
+  void set_record_room(size_t bytes) { record_room_ = bytes; }
 
   // Call these first, in this order.
   Preamble ReadPreamble(Format& format, Buffer& window);
@@ -69,6 +77,7 @@ class Cutter {
   };
 
   std::string_view Fill(Buffer& window, size_t bytes);
+  size_t LookFurther(size_t look, size_t wanted) const;
   bool MatchesAt(Buffer& window, size_t offset, const SegmentRow& segment);
   std::optional<SegmentRow> FindKnown(Buffer& window, size_t offset);
   size_t NextCutBytes(Buffer& window);
@@ -82,6 +91,7 @@ class Cutter {
   const Catalog& catalog_;
   size_t segment_bytes_;
   size_t idle_threads_;
+  size_t record_room_ = SIZE_MAX;
   std::unique_ptr<TextStream> text_;
   Buffer carry_;  // read, but not yet cut
   bool at_end_ = false;

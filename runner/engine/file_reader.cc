@@ -37,6 +37,7 @@ bool FileReader::Open(SegmentMapper& mapper, Buffer& window) {
 
   cutter_.emplace(*opened_, reading_.stat.size, setting_.catalog, setting_.limits.segment_bytes,
                   threads_);
+  cutter_->set_record_room(setting_.record_room);
   const Preamble preamble = cutter_->ReadPreamble(mapper.format(file_.name.input), window);
   reading_.preamble_bytes = preamble.bytes;
   reading_.preamble_lines = preamble.lines;
@@ -106,6 +107,9 @@ std::optional<Cutter::Cut> FileReader::Next(SegmentMapper& mapper, Buffer& windo
   } catch (const TruncatedArchive& error) {
     Stop(End::kTruncated, error.what());
   } catch (const RecordTooLong& error) {
+    Stop(End::kUnusable, error.what(), true);
+  } catch (const NoRoomForRecord& error) {
+    lacked_room_ = true;
     Stop(End::kUnusable, error.what(), true);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::kFailure) throw;

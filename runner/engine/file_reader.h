@@ -47,6 +47,7 @@ class FileReader {
     const Catalog& catalog;
     const Limits& limits;
     std::function<bool(const FileName&, const FileStat&)> leave_open_line;
+    size_t record_room = SIZE_MAX;  // in bytes
   };
 
   // `threads` have nothing else to map.
@@ -56,6 +57,8 @@ class FileReader {
   // it to the reading. Nothing at the end, or once the reading has a problem.
   std::optional<Cutter::Cut> Next(SegmentMapper& mapper, Buffer& window);
   bool done() const { return done_; }
+  // Whether the reading's problem is only a record past `record_room`.
+  bool lacked_room() const { return lacked_room_; }
 
   const SourceFile& source_file() const { return source_file_; }
   const std::string& layout() const { return cutter_->layout(); }
@@ -77,6 +80,7 @@ class FileReader {
   std::unique_ptr<OpenedFile> opened_;
   std::optional<Cutter> cutter_;
   bool done_ = false;
+  bool lacked_room_ = false;
 };
 
 }  // namespace refold

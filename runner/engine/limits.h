@@ -12,6 +12,7 @@ namespace refold {
 struct Limits {
   static constexpr uint64_t kDefaultMemory = uint64_t{1} << 30;
   static constexpr uint64_t kLeastMemory = uint64_t{64} << 20;
+  static constexpr size_t kMostSegmentBytes = size_t{6} << 20;
 
   // Keeps the process within `memory`, with fewer threads if need be. 0 threads: the usable cores.
   static Limits For(uint64_t memory = kDefaultMemory, size_t threads = 0);
@@ -25,7 +26,17 @@ struct Limits {
   // Shrinks the rest to make room for them.
   void SetAsideForFiles(uint64_t bytes);
 
+  // The longest record that fits while all threads map, and while one does. `copies` is how many
+  // times its size reading it takes.
+  size_t SharedRecordBytes() const;
+  size_t LoneRecordBytes(size_t copies) const;
+  // Throws if a value of this size cannot be kept.
+  void CheckValueBytes(uint64_t bytes) const;
+  // Leaves as many threads as have room for such a value each.
+  void MakeRoomForValue(uint64_t bytes);
+
   uint64_t memory = 0;           // that the rest was made to fit
+  uint64_t lone_memory = 0;      // for one huge record: more, if the process has other work
   uint64_t file_bytes = 0;       // set aside, beyond `memory`
   uint64_t most_file_bytes = 0;  // that leave enough for one thread
   size_t files_at_once = 0;      // that are mapped before their rows are packed

@@ -1,5 +1,6 @@
 #include "runner/engine/map_stage.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <unordered_map>
@@ -74,11 +75,11 @@ class FileQueue {
 
 // What the threads share.
 struct Shared {
-  const FileReader::Setting& setting;
+  FileReader::Setting setting;
   SegmentStore& store;
   Monitor& monitor;
-  FileQueue queue;
   MapResult& result;
+  std::vector<Reading*> lacking_room;
   std::mutex mutex;
   std::unordered_map<Digest, SegmentId, decltype([](const Digest& digest) { return digest.low; })>
       claimed;
@@ -96,17 +97,22 @@ struct Shared {
 
 class Worker {
  public:
-  explicit Worker(Shared& shared)
+  Worker(Shared& shared, FileQueue& queue)
       : shared_(shared),
+        queue_(queue),
         mapper_(shared.setting.job, shared.setting.limits, &shared.monitor),
         writer_(shared.store.NewWriter()) {}
 
   void Run() {
     while (!shared_.monitor.stop) {
-      const std::shared_ptr<OpenFile> file = shared_.queue.Take();
+      const std::shared_ptr<OpenFile> file = queue_.Take();
       if (!file) break;
       std::optional<Cutter::Cut> cut = CutUntilNew(*file);
-      shared_.queue.Release(file, !cut || file->reader.done());
+      if (file->reader.lacked_room()) {
+        const std::lock_guard lock(shared_.mutex);
+        shared_.lacking_room.push_back(&file->reading);
+      }
+      queue_.Release(file, !cut || file->reader.done());
       if (cut) MapSegment(*file, *cut);
     }
     writer_->Close();
@@ -159,6 +165,7 @@ class Worker {
   }
 
   Shared& shared_;
+  FileQueue& queue_;
   SegmentMapper mapper_;
   std::unique_ptr<SegmentStore::Writer> writer_;
   Buffer window_;
@@ -166,6 +173,14 @@ class Worker {
   std::vector<SegmentRow> segments_;
   std::map<SegmentId, BadRecord> failures_;
 };
+
+size_t LoneRecordRoom(const FileReader::Setting& setting) {
+  // The JSON parser keeps four bytes for each token.
+  const bool parses_json = std::ranges::any_of(setting.job.inputs, [](const InputSpec& input) {
+    return input.format.type == FormatSpec::Type::kJsonl;
+  });
+  return setting.limits.LoneRecordBytes(parses_json ? 7 : 3);
+}
 
 }  // namespace
 
@@ -185,11 +200,24 @@ MapResult MapFiles(const FileReader::Setting& setting, std::span<const PlannedFi
                    SegmentStore& store, Monitor& monitor) {
   MapResult result{.readings = std::vector<Reading>(files.size())};
   if (files.empty()) return result;
-  Shared shared{setting, store, monitor, FileQueue(setting, files, result.readings), result};
+  Shared shared{setting, store, monitor, result};
   const size_t useful_threads = files.size() + BytesOf(files) * 8 / setting.limits.segment_bytes;
+  const size_t lone_room = LoneRecordRoom(setting);
+  shared.setting.record_room = std::min(setting.limits.SharedRecordBytes(), lone_room);
+  FileQueue queue(shared.setting, files, result.readings);
   RunOnThreads(
-      std::min(setting.limits.threads, useful_threads), [&] { Worker(shared).Run(); },
-      [&] { shared.queue.Cancel(); });
+      std::min(setting.limits.threads, useful_threads), [&] { Worker(shared, queue).Run(); },
+      [&] { queue.Cancel(); });
+
+  // Files with huge records are read again by one thread, which has all of the memory.
+  shared.setting.record_room = lone_room;
+  for (Reading* const reading : std::exchange(shared.lacking_room, {})) {
+    *reading = {};
+    FileQueue alone(shared.setting,
+                    files.subspan(static_cast<size_t>(reading - result.readings.data()), 1),
+                    {reading, 1});
+    Worker(shared, alone).Run();
+  }
   return result;
 }
 

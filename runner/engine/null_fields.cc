@@ -9,14 +9,12 @@
 namespace refold {
 namespace {
 
-// No script can report a counter with a line break in its name.
-constexpr char kOwnMark = '\n';
 constexpr std::string_view kBytes = "bytes";
 constexpr std::string_view kRecords = "records";
 constexpr std::string_view kNullsOf = "null ";
 
 std::string CounterName(size_t input, std::string_view what, std::string_view field = {}) {
-  return fmt::format("{}{} {}{}", kOwnMark, input, what, field);
+  return fmt::format("{}{} {}{}", kOwnCounterMark, input, what, field);
 }
 
 int64_t Amount(const Counters& counters, const std::string& name) {
@@ -74,7 +72,8 @@ void NullCounter::AddTo(Counters& counters, size_t input, size_t bytes) const {
 }
 
 Counters JobCounters(Counters stored) {
-  std::erase_if(stored, [](const auto& counter) { return counter.first.starts_with(kOwnMark); });
+  std::erase_if(stored,
+                [](const auto& counter) { return counter.first.starts_with(kOwnCounterMark); });
   return stored;
 }
 

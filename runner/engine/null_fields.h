@@ -10,6 +10,9 @@
 // counted, in counters of our own that come and go with their segments as the job's do.
 namespace refold {
 
+// No script can report a counter with a line break in its name.
+inline constexpr char kOwnCounterMark = '\n';
+
 // Counts the nulls of the records on their way to `next`.
 class NullCounter final : public RecordSink {
  public:
@@ -31,7 +34,7 @@ class NullCounter final : public RecordSink {
   std::vector<int64_t> nulls_;  // by FieldId
 };
 
-// The stored counters without NullCounter's.
+// The stored counters without our own.
 Counters JobCounters(Counters stored);
 
 // A line for each field that is null in every record of its input, and for an `each` that gives no

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "refold/error.h"
+#include "runner/engine/large_values.h"
 #include "runner/engine/null_fields.h"
 #include "storage/base/text.h"
 
@@ -152,10 +153,13 @@ void SegmentMapper::CheckStop() const {
 }
 
 void SegmentMapper::Accept(std::span<const Record> records) {
+  const auto is_large = [](const Record& record) { return record.text.size() > kLargeValueBytes; };
+  const bool in_batches =
+      input_->batch_mapper != nullptr && !observer_ && std::ranges::none_of(records, is_large);
   while (!records.empty()) {
     size_t taken = records.size();
     bool staged = false;
-    if (input_->batch_mapper != nullptr && !observer_) {
+    if (in_batches) {
       batch_.text.Clear();
       taken = input_->batch_mapper->MapBatch(records, *this, batch_);
       staged = taken > 0 && !rejected_ && StageBatch() && !rejected_;
@@ -241,7 +245,7 @@ inline void SegmentMapper::EndRecord() {
   if (rejected_ || observer_) [[unlikely]] {
     SettleRecord();
   }
-  if (collector_.keys().staged() >= kEmitsFiledAtOnce) FileStaged();
+  if (collector_.keys().staged() >= kEmitsFiledAtOnce || file_after_record_) FileStaged();
   staged_before_ = collector_.keys().staged();
   partly_filed_ = false;
   record_ = &no_record_;
@@ -319,6 +323,11 @@ void SegmentMapper::StageValues(std::span<const Value> values) {
       if (read.is_null()) continue;
     }
     const std::span<const Value> taken = reader != nullptr ? std::span(&read, 1) : values;
+    size_t bytes = 0;
+    for (const Value& value : taken) bytes += value.text.size();
+    if (bytes > kLargeValueBytes) [[unlikely]] {
+      NoteLargeValue(column, bytes);
+    }
     const auto stage = [&](auto& store) {
       return store.template Stage<Padding::kUnknown>(emit, taken, record_->decimal_mark);
     };
@@ -328,6 +337,13 @@ void SegmentMapper::StageValues(std::span<const Value> values) {
                     {});
     }
   }
+}
+
+void SegmentMapper::NoteLargeValue(size_t column, size_t bytes) {
+  if (job_.reducer.columns[column].kind == Column::Kind::kTotal || observer_) return;
+  limits_.CheckValueBytes(bytes);
+  CountLargeValue(segment_->counters, bytes);
+  file_after_record_ = true;
 }
 
 void SegmentMapper::Count(std::string_view counter, int64_t amount) {
@@ -343,6 +359,7 @@ void SegmentMapper::Reject(std::string_view reason, std::string_view counter) {
 }
 
 void SegmentMapper::FileStaged() {
+  file_after_record_ = false;
   collector_.File();
   if (collector_.memory_bytes() < limits_.collector_bytes) return;
   WriteRun();

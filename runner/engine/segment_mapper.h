@@ -73,6 +73,7 @@ class SegmentMapper final : private Emitter, private RecordSink {
   bool StageColumn(size_t column, size_t first_emit, ValuesOf values_of);
   void EmitPadded(std::string_view key, bool encoded, std::span<const Value> values);
   void StageValues(std::span<const Value> values);
+  void NoteLargeValue(size_t column, size_t bytes);
   void EndRecord();
   uint64_t LineInSegment() const;
   void SettleRecord();
@@ -104,6 +105,7 @@ class SegmentMapper final : private Emitter, private RecordSink {
   const Record* record_ = &no_record_;
   uint64_t record_line_ = kNoLine;  // outlasts the record if the mapper throws
   size_t staged_before_ = 0;
+  bool file_after_record_ = false;
   bool partly_filed_ = false;
   bool rejected_ = false;
   std::string rejection_;

@@ -1,12 +1,13 @@
 #include "runner/engine/updater.h"
 
+#include "runner/engine/large_values.h"
 #include "runner/engine/null_fields.h"
 #include "runner/shards/task_workers.h"
 
 namespace refold {
 namespace {
 
-void StageGeneration(const Job& job, JobStore& store, const Intake& intake, const Limits& limits,
+void StageGeneration(const Job& job, JobStore& store, const Intake& intake, Limits& limits,
                      Workers& workers, Monitor& monitor, Transaction& transaction, Head& head,
                      UpdateReport& report) {
   const int64_t started = NowNanos();
@@ -24,11 +25,13 @@ void StageGeneration(const Job& job, JobStore& store, const Intake& intake, cons
                               from_empty,
                               /*had_counters=*/!JobCounters(head.counters).empty(),
                               [&] { monitor.CheckStop(); }};
-  const ReduceWork work = workers.Reduce(setting, delta, intake.edits, head);
-
+  limits.MakeRoomForValue(LargestValue(head.counters));
   for (const auto& [id, weight] : delta.weights) {
     head.AddSegment(store.catalog().segment(id), weight);
   }
+  limits.MakeRoomForValue(LargestValue(head.counters));
+  const ReduceWork work = workers.Reduce(setting, delta, intake.edits, head);
+
   AddCounters(head.counters, work.counters);
   head.keys += work.keys_gained;
   head.committed_at = NowNanos();

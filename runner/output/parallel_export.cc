@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "runner/engine/large_values.h"
 #include "runner/output/row_formatter.h"
 #include "runner/query/result_cursor.h"
 #include "storage/base/parallel.h"
@@ -211,9 +212,11 @@ class ParallelExport {
 
 void ExportInParallel(const View& view, const OutputSpec& output, const Limits& limits,
                       Monitor& monitor, const TextSink& sink) {
-  ParallelExport work(view, output, limits, monitor, sink);
+  Limits fitting = limits;
+  fitting.MakeRoomForValue(LargestValue(view.head().counters));
+  ParallelExport work(view, output, fitting, monitor, sink);
   RunOnThreads(
-      limits.threads, [&] { work.Work(); }, [&] { work.Cancel(); });
+      fitting.threads, [&] { work.Work(); }, [&] { work.Cancel(); });
 }
 
 }  // namespace refold

@@ -5,11 +5,14 @@
 namespace refold {
 
 void SpillBuffer::Spill() {
-  if (memory_.empty()) return;
-  if (!file_.is_open()) file_ = File::Temporary(scratch_.folder);
-  file_.Write(memory_.view());
-  spilled_ += memory_.size();
+  if (!memory_.empty()) WriteThrough(memory_.view());
   memory_.Clear();
+}
+
+SpillBuffer::Piece SpillBuffer::WriteThrough(std::string_view bytes) {
+  if (!file_.is_open()) file_ = File::Temporary(scratch_.folder);
+  file_.Write(bytes);
+  return {std::exchange(spilled_, spilled_ + bytes.size()), bytes.size()};
 }
 
 std::string_view SpillBuffer::ReadSpilled(Piece piece, Buffer& buffer) const {

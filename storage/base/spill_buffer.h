@@ -29,6 +29,7 @@ class SpillBuffer {
   Piece Append(std::string_view bytes) {
     if (memory_.size() + bytes.size() > scratch_.memory_bytes) [[unlikely]] {
       Spill();
+      if (bytes.size() > kLargePieceBytes) return WriteThrough(bytes);
     }
     const Piece piece{spilled_ + memory_.size(), bytes.size()};
     memory_.SetEnd(CopyPadded(memory_.Reserve(bytes.size()), bytes));
@@ -52,7 +53,10 @@ class SpillBuffer {
   }
 
  private:
+  static constexpr size_t kLargePieceBytes = size_t{1} << 20;
+
   void Spill();
+  Piece WriteThrough(std::string_view bytes);
   std::string_view ReadSpilled(Piece piece, Buffer& buffer) const;
 
   Scratch scratch_;

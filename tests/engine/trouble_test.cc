@@ -61,6 +61,28 @@ TEST(HeldFile, ABrokenArchiveCountsWhollyOrNotAtAll) {
   EXPECT_EQ(workspace.Output(), "one\t1\ntwo\t1\n");
 }
 
+TEST(HeldFile, AHugeRecordIsReadAloneIfItFitsTheMemoryAndNeverSkipped) {
+  Workspace workspace(
+      "input: in\nmapper: {type: fields, key: 1, value: 2}\nreducer: concat\n"
+      "on_bad_record: skip\n");
+  workspace.options.limits = Limits::For(uint64_t{128} << 20, 3);
+  const std::string fitting(workspace.options.limits.SharedRecordBytes() + 100, 'f');
+  workspace.Write("in/1", "a 1\n");
+  workspace.Write("in/2", "a 2\na " + fitting + "\nb 3\n");
+  EXPECT_THAT(workspace.Run().held, testing::IsEmpty());
+  EXPECT_TRUE(workspace.Output() == "a\t1,2," + fitting + "\nb\t3\n");
+
+  const std::string huge(size_t{8} << 20, 'h');
+  workspace.Write("in/3", "b 4\nc " + huge + "\n");
+  workspace.Write("in/4", "b 5\nd 6 " + huge + huge + huge + huge + "\n");
+  EXPECT_THAT(workspace.Run().held,
+              testing::ElementsAre(HasSubstr("3:2: a value of 8.0 MiB is too large for --memory"),
+                                   HasSubstr("4:2: a record is longer than the 29")));
+  workspace.options.limits = Limits::For();
+  EXPECT_THAT(workspace.Run().held, testing::IsEmpty());
+  EXPECT_TRUE(workspace.Output() == "a\t1,2," + fitting + "\nb\t3,4,5\nc\t" + huge + "\nd\t6\n");
+}
+
 TEST(BrokenEnd, IsPendingWhileTheFileMayGrow) {
   Workspace workspace(kSum);
   workspace.options.intake = {.grace = 1h, .wait_out_grace = false};

@@ -18,7 +18,8 @@ namespace refold {
 namespace {
 
 // "path:line: cause", where a problem with a whole file has no line.
-bool NamesALine(std::string_view problem) {
+bool CouldBeSkipped(std::string_view problem) {
+  if (problem.find("--memory") != std::string_view::npos) return false;
   const std::string_view place = problem.substr(0, problem.find(": "));
   const size_t colon = place.find_last_not_of("0123456789");
   return colon != std::string_view::npos && place[colon] == ':';
@@ -132,7 +133,7 @@ void OneShot::Report(const Job& job, const UpdateReport& report, bool asked_for)
         "above{}",
         Printable(job.name), Counted(report.held.size(), InputUnit(job)),
         !job.skip_bad_records && !job.inputs.front().mapper.takes_text &&
-                std::ranges::any_of(report.held, NamesALine)
+                std::ranges::any_of(report.held, CouldBeSkipped)
             ? ", or pass over bad records with `on_bad_record: skip`"
             : ""));
   }
