@@ -158,6 +158,19 @@ void Database::Internals::Check(const rocksdb::Status& status) const {
   CheckStatus(status, "the state in " + Printable(folder.parent_path().string()));
 }
 
+// If RocksDB 7.8 cannot read the first row of a file that it ingests, it records an empty range of
+// keys and never looks at the file again. Only the catalog has a row with an empty key.
+void Database::Internals::CheckKeyRanges() const {
+  std::vector<rocksdb::LiveFileMetaData> files;
+  db->GetLiveFilesMetaData(&files);
+  for (const rocksdb::LiveFileMetaData& file : files) {
+    if (!file.largestkey.empty() || file.column_family_name == rocksdb::kDefaultColumnFamilyName)
+      continue;
+    failed = true;
+    ThrowDamaged("the keys of " + Printable(file.relative_filename) + " are not on record");
+  }
+}
+
 void Database::Internals::Flush() const { Check(db->Flush({}, handles)); }
 
 void Database::Internals::FlushIfDue() const {
@@ -207,6 +220,7 @@ Database::Database(const fs::path& folder, Access access) {
     self.Check(status.IsInvalidArgument() ? open() : status);
   }
   self.db.reset(db);
+  self.CheckKeyRanges();
 }
 
 Database::~Database() = default;

@@ -39,6 +39,7 @@ struct Database::Internals {
   // Throws the Error that a failure means for the user.
   void Check(const rocksdb::Status& status) const;
   // These two need the gate.
+  void CheckKeyRanges() const;
   void Flush() const;
   void FlushIfDue() const;
 

@@ -82,6 +82,7 @@ TableWriter& Transaction::NewWriter(Family family) {
 
 void Transaction::Commit(bool durable) {
   is_large() ? Ingest() : Log(durable);
+  if (is_large()) database_.internals().CheckKeyRanges();
   writers_.clear();
 }
 

@@ -228,6 +228,19 @@ TEST(OutputFile, NeverOverwritesAnInput) {
   EXPECT_EQ(workspace.Read("in/counts"), "more\t1\nprecious\t1\n");
 }
 
+TEST(StateFolder, ReportsAFileWhoseKeysAreNotOnRecord) {
+  const TempFolder folder;
+  const auto is_damaged = testing::ThrowsMessage<Error>(HasSubstr("run --rebuild"));
+  {
+    Database database(folder.path() / "db", Database::Access::kCreate);
+    Transaction ingested(database, 0);
+    // The same range as RocksDB records for a file that it could not read.
+    ingested.NewWriter(Family::kRuns).Put("", "lost");
+    EXPECT_THAT([&] { ingested.Commit(); }, is_damaged);
+  }
+  EXPECT_THAT([&] { Database(folder.path() / "db", Database::Access::kRead); }, is_damaged);
+}
+
 TEST(StateFolder, LeavesStrangersAndNewerFormatsAlone) {
   const Workspace workspace;
   workspace.Write(".refold/job/notes.txt", "mine");
