@@ -19,6 +19,24 @@ class StagedFile final : public rocksdb::FSWritableFileOwnerWrapper {
   }
 };
 
+// To ingest a file, RocksDB 7.8 reads its first and last rows, and goes on if that fails. The file
+// then counts as holding other keys than it does, and its rows are lost. So we note the failure,
+// and refuse the link that comes next on the same thread.
+thread_local rocksdb::IOStatus staged_read_status;
+
+class StagedReader final : public rocksdb::FSRandomAccessFileOwnerWrapper {
+ public:
+  using FSRandomAccessFileOwnerWrapper::FSRandomAccessFileOwnerWrapper;
+
+  rocksdb::IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& options,
+                         rocksdb::Slice* result, char* scratch,
+                         rocksdb::IODebugContext* debug) const override {
+    rocksdb::IOStatus status = target()->Read(offset, size, options, result, scratch, debug);
+    if (!status.ok()) staged_read_status = status;
+    return status;
+  }
+};
+
 // The databases that failed to sync their manifest, or the name of a new one. Either version of it
 // may be found later, until the next is in place.
 class Doubts {
@@ -96,6 +114,24 @@ class LeanFileSystem final : public rocksdb::FileSystemWrapper {
     return status;
   }
 
+  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
+                                        const rocksdb::FileOptions& options,
+                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                                        rocksdb::IODebugContext* debug) override {
+    rocksdb::IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
+    if (status.ok() && path.ends_with(kStagedSuffix)) {
+      *file = std::make_unique<StagedReader>(std::move(*file));
+    }
+    return status;
+  }
+
+  rocksdb::IOStatus LinkFile(const std::string& from, const std::string& to,
+                             const rocksdb::IOOptions& options,
+                             rocksdb::IODebugContext* debug) override {
+    return staged_read_status.ok() ? target()->LinkFile(from, to, options, debug)
+                                   : staged_read_status;
+  }
+
   rocksdb::IOStatus NewDirectory(const std::string& path, const rocksdb::IOOptions& options,
                                  std::unique_ptr<rocksdb::FSDirectory>* folder,
                                  rocksdb::IODebugContext* debug) override {
@@ -120,6 +156,14 @@ rocksdb::Env* DatabaseEnvironment() {
   static const std::unique_ptr<rocksdb::Env> environment =
       rocksdb::NewCompositeEnv(std::make_shared<LeanFileSystem>());
   return environment.get();
+}
+
+rocksdb::Status IngestFiles(rocksdb::DB& db,
+                            const std::vector<rocksdb::IngestExternalFileArg>& files) {
+  const rocksdb::Status status = db.IngestExternalFiles(files);
+  // RocksDB may have taken the failed read for damage.
+  const rocksdb::Status read = std::exchange(staged_read_status, {});
+  return status.ok() || read.ok() ? status : read;
 }
 
 }  // namespace refold

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rocksdb/env.h>
+#include <rocksdb/db.h>
 
 namespace refold {
 
@@ -11,5 +11,9 @@ namespace refold {
 // ingest or a compaction, though the record that names them may stand. They are kept until that is
 // settled.
 rocksdb::Env* DatabaseEnvironment();
+
+// IngestExternalFiles, except that a file that could not be read is never taken in.
+rocksdb::Status IngestFiles(rocksdb::DB& db,
+                            const std::vector<rocksdb::IngestExternalFileArg>& files);
 
 }  // namespace refold

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "storage/database_internals.h"
+#include "storage/file_system.h"
 
 namespace refold {
 namespace {
@@ -120,7 +121,7 @@ void Transaction::Ingest() {
   // What this builds on must be durable first. And before 7.10, RocksDB can misorder an ingested
   // file and a later flush of older rows.
   self.Flush();
-  self.Check(self.db->IngestExternalFiles(families));
+  self.Check(IngestFiles(*self.db, families));
 }
 
 }  // namespace refold
