@@ -59,11 +59,21 @@ void Fill(const StateFolder& state, const ShardSet& shards,
 // with its last file.
 void MoveContents(const fs::path& from, const fs::path& to) {
   const std::vector<fs::path> entries(fs::directory_iterator(from), {});
-  for (const fs::path& entry : entries) {
-    if (entry.filename() != StateFolder::kFormatFile) fs::rename(entry, to / entry.filename());
+  std::vector<fs::path> moved;
+  try {
+    for (const fs::path& entry : entries) {
+      if (entry.filename() == StateFolder::kFormatFile) continue;
+      fs::rename(entry, to / entry.filename());
+      moved.push_back(to / entry.filename());
+    }
+    SyncFolder(to);
+    fs::rename(from / StateFolder::kFormatFile, to / StateFolder::kFormatFile);
+  } catch (...) {
+    // Or the next attempt would refuse the folder.
+    std::error_code ignored;
+    for (const fs::path& entry : moved) fs::remove_all(entry, ignored);
+    throw;
   }
-  SyncFolder(to);
-  fs::rename(from / StateFolder::kFormatFile, to / StateFolder::kFormatFile);
 }
 
 void RefuseUnlessEmpty(const fs::path& target) {

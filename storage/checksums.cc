@@ -2,6 +2,7 @@
 
 #include <rocksdb/convenience.h>
 
+#include "storage/base/file_checks.h"
 #include "storage/base/text.h"
 #include "storage/database_internals.h"
 
@@ -20,7 +21,7 @@ void VerifyFiles(const Database& database, const std::function<void()>& check_st
     const rocksdb::Status status =
         rocksdb::VerifySstFileChecksum(options, rocksdb::EnvOptions(options), path);
     // A writer has compacted it away since. What is read from it is still checked as it is read.
-    if (!status.ok() && !StatPath(path)) continue;
+    if (!status.ok() && !StatIfPresent(path)) continue;
     ++report.files;
     report.bytes += file.size;
     if (!status.ok()) report.failures.push_back(Printable(path + ": " + status.ToString()));

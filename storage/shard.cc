@@ -8,6 +8,7 @@
 
 #include "refold/error.h"
 #include "storage/base/archive.h"
+#include "storage/base/file_checks.h"
 #include "storage/base/text.h"
 #include "storage/catalog.h"
 
@@ -21,7 +22,7 @@ constexpr std::string_view kNameKey = "version";
 
 // A sealed version's logs are empty, and its locks must stay its own.
 void CopyVersion(const fs::path& from, const fs::path& to) {
-  if (!StatPath(from)) ThrowDamaged(Printable(from.string()) + " is missing");
+  if (!StatIfPresent(from)) ThrowDamaged(Printable(from.string()) + " is missing");
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     const fs::path& source = entry.path();
     const fs::path target = to / source.filename();
@@ -69,11 +70,16 @@ void CompactShards(const std::shared_ptr<Database>& database) {
   Catalog catalog{Snapshot(database)};
   Head head = catalog.head();
   if (head.shards.empty()) return;
-  for (size_t shard = 0; shard < head.shards.size(); ++shard) {
-    if (head.shards[shard].name.empty()) continue;
-    ShardDraft draft(database->folder(), shard, head.shards[shard]);
-    draft.database()->CompactAll();
-    head.shards[shard] = draft.Seal();
+  try {
+    for (size_t shard = 0; shard < head.shards.size(); ++shard) {
+      if (head.shards[shard].name.empty()) continue;
+      ShardDraft draft(database->folder(), shard, head.shards[shard]);
+      draft.database()->CompactAll();
+      head.shards[shard] = draft.Seal();
+    }
+  } catch (...) {
+    RemoveShardsExcept(database->folder(), catalog.head().shards);
+    throw;
   }
   Transaction transaction(*database, SIZE_MAX);
   catalog.Apply({}, std::move(head), transaction);

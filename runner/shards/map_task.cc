@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "runner/input/listing.h"
+#include "storage/base/file_checks.h"
 #include "storage/base/text.h"
 #include "storage/run_file.h"
 
@@ -75,7 +76,7 @@ PlannedFile AsSeenHere(MapTask::Item& item, const Source& source, PackedFile& pr
 
 // Its files would all seem to have moved, and stay pending for ever.
 void RefuseUnseenInput(const InputSpec& input) {
-  if (input.upstream || StatPath(RootOf(input))) return;
+  if (input.upstream || StatIfPresent(RootOf(input))) return;
   throw Error("a task cannot see the input " + Printable(input.path.string()) +
               "; mount it at the same path on every machine");
 }

@@ -176,9 +176,15 @@ class TaskWorkers final : public Workers {
     const Round round = NewRound(RoundHeader::Kind::kShard);
     round.Write(Round::kCommon, plan);
     for (const size_t shard : touched) round.Write(Round::Task(shard), head.shards[shard]);
-    dispatcher_.Run(round, touched, [&](size_t shard, const Limits& limits) {
-      RunShardTask(round, shard, job_, limits, monitor_);
-    });
+    try {
+      dispatcher_.Run(round, touched, [&](size_t shard, const Limits& limits) {
+        RunShardTask(round, shard, job_, limits, monitor_);
+      });
+    } catch (...) {
+      // They may be what has filled the disk.
+      RemoveShardsExcept(home_, catalog_.head().shards);
+      throw;
+    }
     std::vector<ShardTaskResult> results;
     for (const size_t shard : touched) {
       results.push_back(round.Read<ShardTaskResult>(Round::Result(shard)));

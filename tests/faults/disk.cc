@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 namespace refold {
 namespace fs = std::filesystem;
 namespace {
@@ -39,6 +41,11 @@ void RestoreImage(const TempFolder& folder, const Image& image) {
       folder.Write(path, bytes);
     }
   }
+}
+
+size_t CountEndingIn(const TempFolder& folder, std::string_view suffix) {
+  return std::ranges::count_if(TakeImage(folder),
+                               [&](const auto& file) { return file.first.ends_with(suffix); });
 }
 
 Disk::Disk(const TempFolder& folder) : root_(folder.path()) {

@@ -15,6 +15,7 @@ using Image = std::map<std::string, std::string>;
 
 Image TakeImage(const TempFolder& folder);
 void RestoreImage(const TempFolder& folder, const Image& image);
+size_t CountEndingIn(const TempFolder& folder, std::string_view suffix);
 
 // Keeps account of what has been synced. It promises no more than POSIX does: syncing a file saves
 // its bytes but not its name, and syncing a folder saves its names but not their bytes.

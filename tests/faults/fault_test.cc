@@ -7,7 +7,7 @@
 #include <cstring>
 #include <thread>
 
-#include "tests/faults/trial.h"
+#include "tests/faults/scenarios.h"
 
 namespace refold {
 namespace {
@@ -39,8 +39,19 @@ class Fault : public testing::TestWithParam<size_t> {
  protected:
   static const Scenario& scenario() { return Scenarios()[GetParam()]; }
 
+  // Each try costs about three times as much on shards.
+  static size_t Sample(size_t usual) {
+    return scenario().name.starts_with("Sharded") ? usual / 2 : usual;
+  }
+
   static Outcome RunUnder(const Trial& trial, const Supervised::Judge& judge) {
     return Supervised(trial.path(), scenario().invocation).Run(judge);
+  }
+
+  static void ExpectWholeAndRecovery(const Trial& trial, bool reported) {
+    trial.ExpectWhole(reported);
+    if (scenario().expect_rest_whole) scenario().expect_rest_whole(trial, reported);
+    trial.ExpectRecovery();
   }
 
   // `round` gets a prepared trial, and returns how many faults it tried.
@@ -48,7 +59,7 @@ class Fault : public testing::TestWithParam<size_t> {
     size_t tried = 0;
     for (uint64_t number = 0; number < Rounds() && !HasFailure(); ++number) {
       const uint64_t seed = number * Scenarios().size() + GetParam();
-      Trial trial(seed);
+      Trial trial = scenario().job ? Trial(*scenario().job, seed) : Trial(seed);
       SCOPED_TRACE(fmt::format("seed {}, {}", seed, trial.job().name));
       scenario().prepare(trial);
       tried += round(trial);
@@ -77,7 +88,7 @@ class Fault : public testing::TestWithParam<size_t> {
     ForEachRound(what, [&](Trial& trial) {
       const Image start = TakeImage(trial);
       size_t tried = 0;
-      for (const size_t point : Points(CountCalls(trial, model.filter), 12)) {
+      for (const size_t point : Points(CountCalls(trial, model.filter), Sample(12))) {
         RestoreImage(trial, start);
         Strike strike = model;
         strike.point = point;
@@ -86,8 +97,8 @@ class Fault : public testing::TestWithParam<size_t> {
         if (strike.struck.empty()) continue;
         SCOPED_TRACE(fmt::format("call {}, {}: {}", point, strike.struck, outcome.err));
         check(trial, outcome);
-        trial.ExpectWhole(/*reported=*/outcome.status == 0);
-        trial.ExpectRecovery();
+        ExpectWholeAndRecovery(trial, /*reported=*/outcome.status == 0 ||
+                                          (outcome.status == kKilled && !outcome.out.empty()));
         ++tried;
       }
       return tried;
@@ -102,16 +113,17 @@ class Fault : public testing::TestWithParam<size_t> {
       EXPECT_NE(outcome.err.find(std::strerror(model.answer)), std::string::npos);
       EXPECT_EQ(outcome.err.find("damaged"), std::string::npos);
       if (model.lasts) trial.ExpectNoLitter();
+      if (model.answer == ENOSPC) {
+        EXPECT_EQ(trial.TemporaryFolders(), std::vector<std::string>());
+      }
     });
   }
 };
 
 TEST_P(Fault, KillAtEachCall) {
-  StrikeEachCall("kills at a call", {&Call::changes_disk},
-                 [](Trial& trial, const Outcome& outcome) {
-                   EXPECT_EQ(outcome.status, kKilled);
-                   if (!outcome.out.empty()) trial.ExpectWhole(/*reported=*/true);
-                 });
+  StrikeEachCall(
+      "kills at a call", {&Call::changes_disk},
+      [](Trial& /*trial*/, const Outcome& outcome) { EXPECT_EQ(outcome.status, kKilled); });
 }
 
 TEST_P(Fault, FullDiskAtEachWrite) {
@@ -146,13 +158,12 @@ TEST_P(Fault, PowerLossAtEachSync) {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     cut_power();
 
-    const std::vector<size_t> points = Points(reported_by_image.size(), 30);
+    const std::vector<size_t> points = Points(reported_by_image.size(), Sample(30));
     for (const size_t point : points) {
       const auto& [image, reported] = *std::next(reported_by_image.begin(), point);
       SCOPED_TRACE(fmt::format("image {}", point));
       RestoreImage(trial, image);
-      trial.ExpectWhole(reported);
-      trial.ExpectRecovery();
+      ExpectWholeAndRecovery(trial, reported);
     }
     return points.size();
   });
@@ -163,7 +174,7 @@ TEST_P(Fault, PowerLossAfterAKilledRunAndAWholeOne) {
   const auto is_sync = [](const Call& call) { return call.kind == CallKind::kSync; };
   ForEachRound("power losses after a kill", [&](Trial& trial) {
     const Image start = TakeImage(trial);
-    const std::vector<size_t> points = Points(CountCalls(trial, is_sync), 12);
+    const std::vector<size_t> points = Points(CountCalls(trial, is_sync), Sample(12));
     for (const size_t point : points) {
       RestoreImage(trial, start);
       Disk disk(trial);
@@ -176,10 +187,12 @@ TEST_P(Fault, PowerLossAfterAKilledRunAndAWholeOne) {
       RunUnder(trial, judge);
       SCOPED_TRACE(fmt::format("killed at sync {}, {}", point, strike.struck));
       strike.point = SIZE_MAX;
-      EXPECT_EQ(Supervised(trial.path(), {{"run", "job.yaml"}}).Run(judge).status, 0);
+      const std::string shards = std::to_string(trial.options.shards.value_or(0));
+      const Invocation whole{{"run", "job.yaml", "--shards", shards}};
+      EXPECT_EQ(Supervised(trial.path(), whole).Run(judge).status, 0);
       RestoreImage(trial, disk.AfterPowerLoss(Loss::kEverything, trial.random()));
       trial.ExpectWhole(/*reported=*/true);
-      trial.ExpectRecovery();
+      ExpectWholeAndRecovery(trial, /*reported=*/false);
     }
     return points.size();
   });
@@ -244,6 +257,45 @@ TEST(Crashes, AKilledFirstRunKeepsWhatItHasMapped) {
   // Each thread loses the file that it has in hand, and what it mapped since its last checkpoint.
   EXPECT_LE(mapped_after_kill_at(CallKind::kOpen, "in/19"), 2 * TinyLimits().threads * kFileBytes);
   EXPECT_EQ(mapped_after_kill_at(CallKind::kRename, "job/CURRENT"), 0);
+}
+
+// RocksDB itself would pass over some of them, and lose the file's rows.
+TEST(IoError, InReadingAFileToIngestFailsTheCommit) {
+  Trial trial(0);
+  trial.ChangeInput(8);
+  trial.Commit();
+  trial.ChangeInput(60);
+  const Image start = TakeImage(trial);
+  const auto reads_staged = [](const Call& call) {
+    return call.kind == CallKind::kRead && call.path.ends_with(".staged");
+  };
+  for (size_t point = 0; point < 16; ++point) {
+    SCOPED_TRACE(point);
+    RestoreImage(trial, start);
+    const Strike strike{.filter = reads_staged, .answer = EIO, .point = point};
+    const Outcome outcome = Supervised(trial.path(), {.tiny = true}).Run(strike);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_NE(outcome.err.find(std::strerror(EIO)), std::string::npos) << outcome.err;
+    trial.ExpectWhole(/*reported=*/false);
+  }
+}
+
+// They would keep the disk full until the next run.
+TEST(FullDisk, LeavesNoVersionsOfShardsBehind) {
+  Trial trial(0);
+  trial.options.shards = 2;
+  trial.ChangeInput(8);
+  trial.Commit();
+  trial.ChangeInput(4);
+  for (const char* command : {"run", "compact"}) {
+    const Strike strike{[](const Call& call) {
+                          return call.kind == CallKind::kWrite && call.path.ends_with(".sst") &&
+                                 call.path.find("shards/1-") != std::string::npos;
+                        },
+                        ENOSPC, /*lasts=*/true};
+    EXPECT_EQ(Supervised(trial.path(), {{command, "job.yaml"}}).Run(strike).status, 1);
+    EXPECT_EQ(CountEndingIn(trial, "/gate.lock"), 3) << command;
+  }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -143,6 +144,15 @@ int mkostemp(char* path, int flags) {
   return Forward({CallKind::kCreate, AT_FDCWD, path}, REAL(mkostemp), path, flags);
 }
 
+char* mkdtemp(char* path) noexcept {
+  return Forward({CallKind::kMakeFolder, AT_FDCWD, path}, REAL(mkdtemp), path);
+}
+
+// A script's pipes count as open files.
+int pipe2(int ends[2], int flags) noexcept {  // NOLINT(*-c-arrays): as libc declares it
+  return Forward({CallKind::kOpen, AT_FDCWD, refold::root}, REAL(pipe2), ends, flags);
+}
+
 DIR* opendir(const char* path) {
   return Forward({CallKind::kOpen, AT_FDCWD, path}, REAL(opendir), path);
 }
@@ -169,6 +179,11 @@ ssize_t write(int fd, const void* bytes, size_t size) {
   const Permit permit(CallKind::kWrite, fd);
   const ssize_t written = REAL(write)(fd, bytes, permit.granted() ? size : size / 2);
   return permit.granted() ? written : permit.Refuse();
+}
+
+// How std::filesystem copies a file.
+ssize_t sendfile(int to, int from, off_t* offset, size_t size) noexcept {
+  return Forward({CallKind::kWrite, to}, REAL(sendfile), to, from, offset, size);
 }
 
 int fsync(int fd) { return refold::Sync(fd, REAL(fsync)); }

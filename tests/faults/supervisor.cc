@@ -22,12 +22,11 @@ Supervised::Supervised(const std::filesystem::path& folder, const Invocation& in
   fcntl(ends[0], F_SETFD, FD_CLOEXEC);
   socket_ = File(ends[0], "the shim's socket");
   const File inherited(ends[1], "the shim's socket");
-  program_.emplace(
-      folder, invocation.arguments,
-      std::vector<std::string>{"LD_PRELOAD=" REFOLD_SHIM, "ASAN_OPTIONS=verify_asan_link_order=0",
-                               fmt::format("{}={}", kSocketVariable, inherited.fd()),
-                               fmt::format("{}={}", kRootVariable, root_)},
-      /*terminal=*/nullptr, invocation.tiny ? REFOLD_TINY_RUN : REFOLD_PROGRAM);
+  program_.emplace(folder, invocation.arguments,
+                   std::vector<std::string>{"LD_PRELOAD=" REFOLD_SHIM,
+                                            fmt::format("{}={}", kSocketVariable, inherited.fd()),
+                                            fmt::format("{}={}", kRootVariable, root_)},
+                   /*terminal=*/nullptr, invocation.tiny ? REFOLD_TINY_RUN : REFOLD_PROGRAM);
 }
 
 void Supervised::Serve(const Judge& judge) const {

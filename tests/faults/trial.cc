@@ -11,54 +11,6 @@ namespace {
 
 const char* WantedRounds() { return std::getenv("REFOLD_ROUNDS"); }
 
-size_t CountEndingIn(const TempFolder& folder, std::string_view suffix) {
-  return std::ranges::count_if(TakeImage(folder),
-                               [&](const auto& file) { return file.first.ends_with(suffix); });
-}
-
-void PrepareFirstRun(Trial& trial) { trial.ChangeInput(8); }
-
-void PrepareUpdate(Trial& trial) {
-  trial.ChangeInput(8);
-  trial.Commit();
-  trial.ChangeInput(4);
-}
-
-// With tiny limits, this many keys are too much for the log.
-void PrepareLargeUpdate(Trial& trial) {
-  trial.ChangeInput(8);
-  trial.Commit();
-  trial.ChangeInput(60);
-}
-
-void PrepareChangedSpec(Trial& trial) {
-  PrepareUpdate(trial);
-  trial.Append("job.yaml", "on_bad_record: skip\n");
-}
-
-void PrepareGarbage(Trial& trial) {
-  PrepareUpdate(trial);
-  trial.Commit();
-}
-
-// Layers of ingested files, then so many logs that the next run flushes and compacts.
-void PrepareCompaction(Trial& trial) {
-  const auto commit_while_fewer = [&](std::string_view suffix, size_t count) {
-    while (CountEndingIn(trial, suffix) < count) {
-      trial.ChangeInput();
-      Monitor monitor;
-      const std::shared_ptr<const Job> job = trial.Load();
-      Update(*job, *JobStore::TryLock(job->state, "a test"), trial.options, monitor);
-    }
-  };
-  const size_t usual = std::exchange(trial.options.limits.logged_commit_bytes, 0);
-  commit_while_fewer(".sst", 50);
-  trial.options.limits.logged_commit_bytes = usual;
-  commit_while_fewer(".log", 16);
-  trial.NoteCommitted();
-  trial.ChangeInput();
-}
-
 }  // namespace
 
 uint64_t Rounds() { return WantedRounds() != nullptr ? std::stoull(WantedRounds()) : 1; }
@@ -134,12 +86,23 @@ void Trial::ExpectNoLitter() const {
   }
 }
 
+std::vector<std::string> Trial::TemporaryFolders() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, bytes] : TakeImage(*this)) {
+    if (path.ends_with("/tasks/") || path.find("-temporary-") != std::string::npos)
+      paths.push_back(path);
+  }
+  return paths;
+}
+
 void Trial::ExpectRecovery() const try {
   EXPECT_EQ(Run().held, std::vector<std::string>());
   EXPECT_EQ(OutputFile(), answer_);
   EXPECT_EQ(Output(), answer_);
   ExpectNoLitter();
-  EXPECT_EQ(CountEndingIn(*this, "/gate.lock"), 1) << "an old database is left";
+  EXPECT_EQ(TemporaryFolders(), std::vector<std::string>());
+  EXPECT_EQ(CountEndingIn(*this, "/gate.lock"), View::Open(Load())->shards().databases().size())
+      << "an old database is left";
 
   Rename("in", "away");
   std::filesystem::create_directory(path() / "in");
@@ -148,21 +111,6 @@ void Trial::ExpectRecovery() const try {
   EXPECT_EQ(Output(), "");
 } catch (const Error& error) {
   ADD_FAILURE() << "recovering: " << error.what();
-}
-
-const std::vector<Scenario>& Scenarios() {
-  const Invocation run{{"run", "job.yaml", "--json"}};
-  const Invocation rebuild{{"run", "job.yaml", "--json", "--rebuild"}};
-  const Invocation tiny{.tiny = true};
-  static const std::vector<Scenario> scenarios = {
-      {"FirstRun", run, PrepareFirstRun, CallKind::kRename, "job/CURRENT"},
-      {"LoggedUpdate", run, PrepareUpdate, CallKind::kSync, ".log"},
-      {"Rebuild", rebuild, PrepareUpdate, CallKind::kRename, "job/CURRENT"},
-      {"IngestedUpdate", tiny, PrepareLargeUpdate, CallKind::kLink, ".sst"},
-      {"ChangedSpec", tiny, PrepareChangedSpec, CallKind::kRename, "job/CURRENT"},
-      {"Compaction", run, PrepareCompaction, CallKind::kRemove, ".sst"},
-      {"CompactCommand", {{"compact", "job.yaml"}}, PrepareGarbage, CallKind::kRemove, ".sst"}};
-  return scenarios;
 }
 
 }  // namespace refold

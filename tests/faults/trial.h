@@ -22,6 +22,7 @@ void Tally(std::string_view what, size_t count);
 class Trial : public Workspace {
  public:
   explicit Trial(uint64_t seed);
+  Trial(ModelJob job, uint64_t seed);
 
   const ModelJob& job() const { return job_; }
   Random& random() { return random_; }
@@ -41,9 +42,10 @@ class Trial : public Workspace {
   // empties the state.
   void ExpectRecovery() const;
   void ExpectNoLitter() const;
+  // Not among the litter, since a program that can open nothing cannot empty a folder.
+  std::vector<std::string> TemporaryFolders() const;
 
  private:
-  Trial(ModelJob job, uint64_t seed);
   std::optional<std::string> OutputFile() const;
 
   ModelJob job_;
@@ -54,17 +56,5 @@ class Trial : public Workspace {
   std::string rows_;
   std::optional<std::string> output_;
 };
-
-// Work for a fault to strike.
-struct Scenario {
-  std::string name;
-  Invocation invocation;
-  std::function<void(Trial&)> prepare;
-  // A call that shows that the work took the path that it is meant to take.
-  CallKind telling_kind;
-  std::string telling_suffix;
-};
-
-const std::vector<Scenario>& Scenarios();
 
 }  // namespace refold
