@@ -199,9 +199,17 @@ class JsonlFormat final : public RecordFormat {
 
   // A second pass, so that a line is known to be good before any of its elements counts.
   error_code ReadElements(std::string_view text) {
+    // The first has not undone the escapes in them, of which any may be wrong.
+    if (text.find('\\') != text.npos)
+      SIMDJSON_TRY(VisitElements(text, [](std::string_view /*element*/) {}));
+    return VisitElements(text, [this, line = line()](std::string_view element) {
+      if (Begin(element, line)) TakeFields();
+    });
+  }
+
+  error_code VisitElements(std::string_view text, const auto& take) {
     json::value root;
     json::array array;
-    const uint64_t line = this->line();
     SIMDJSON_TRY(element_walker_.Open(text, root));
     SIMDJSON_TRY(root.get_array().get(array));
     for (auto element : array) {
@@ -209,7 +217,7 @@ class JsonlFormat final : public RecordFormat {
       for (const size_t slot : element_slots_) found_[slot] = Found{};
       const char* start = element.value_unsafe().raw_json_token().data();
       SIMDJSON_TRY(element_walker_.Visit(element.value_unsafe(), &element_paths_, 1));
-      if (Begin(RawValue(start, element_walker_.Position()), line)) TakeFields();
+      take(RawValue(start, element_walker_.Position()));
     }
     return simdjson::SUCCESS;
   }

@@ -247,6 +247,9 @@ TEST(JsonlFormat, MakesARecordOfEachElement) {
          {{R"({"o":{"items":[{"sku":"\ta"} , 5]},"id":"\tx"})",
            {"1:\ta|\tx|{\"sku\":\"\\ta\"}", "1:null|\tx|#5"}},
           {"{}\n{\"o\":{\"items\":[]}}\n{\"o\":{\"items\":\"[1]\"}}", {"3!not an array"}},
+          {"\n"
+           R"({"o":{"items":[1,{"sku":"\q"}]}})",
+           {"2!wrong escape"}},
           {R"({"o":{"items":[1]},"id":})", {"1!JSON"}}});
   Expect(spec, {}, {{R"({"o":{"items":[ [1], "a" ]}})", {"1:[1]", "1:\"a\""}}});
 }
