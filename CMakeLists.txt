@@ -17,7 +17,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 if(REFOLD_SANITIZE)
   add_compile_options(-fsanitize=${REFOLD_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${REFOLD_SANITIZE})
+  # As Clang does. Shared, UBSan ignores log_path, and ASan refuses a library preloaded before it.
+  add_link_options("$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan;-static-libtsan>")
 endif()
 
 include(tools/cmake/dependencies.cmake)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "storage/base/archive.h"
@@ -16,7 +17,7 @@ constexpr size_t kPlaceBytes = 3 * sizeof(uint64_t);
 std::string_view ReadPlace(const File& file, std::string_view place, Buffer& buffer) {
   const uint64_t offset = LoadBigEndian(place.data());
   const uint64_t size = LoadBigEndian(place.data() + sizeof(uint64_t));
-  if (size > file.Stat().size) ThrowDamaged("a map task's output is cut short");
+  if (std::max(offset, size) > file.Stat().size) ThrowDamaged("a map task's output is cut short");
   buffer.Clear();
   buffer.Truncate(file.ReadAt(offset, buffer.Reserve(size), size));
   if (place != NumericKey(offset, buffer.size(), Hash64(buffer.view()))) {

@@ -1,6 +1,7 @@
 // Fuzz targets for the formats and for TextStream.
 #include <sys/mman.h>
 
+#include "refold/rows.h"
 #include "runner/input/text_stream.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/format_reader.h"
@@ -43,6 +44,23 @@ Check StreamCheck(const char* name, const char* encoding) {
   };
 }
 
+// A job reads the very cells that the job before it wrote, and cuts them only after a row.
+void CheckUpstreamRow(std::string_view bytes, size_t cut) {
+  static FormatReader reader({.type = Type::kUpstream, .upstream_columns = {"a", "b"}}, {"a", "b"});
+  const std::string a(bytes.substr(0, cut));
+  const std::string b(bytes.substr(a.size()));
+  Buffer row;
+  AppendToken(row, Token::kText, a);
+  AppendToken(row, Token::kText, b.substr(0, b.size() / 2));
+  AppendToken(row, Token::kMoreText, b.substr(b.size() / 2));
+  AppendToken(row, Token::kEndRow, {});
+  REFOLD_CHECK(reader.format().WholeRecords(row.view(), "") == row.size());
+  REFOLD_CHECK(reader.format().WholeRecords(row.view().substr(0, cut % row.size()), "") == 0);
+  const std::vector<std::string> records = reader.Read(row.view());
+  REFOLD_CHECK(records.size() == 1);
+  REFOLD_CHECK(records[0] == "1:" + a + '|' + b || records[0].find("UTF-8") != std::string::npos);
+}
+
 std::vector<Check> TableChecks(Type type) {
   return {FormatCheck({.type = type}, {"1", "3?"}),
           FormatCheck({.type = type, .header = true}, {"a", "b", "$file"}),
@@ -53,7 +71,7 @@ std::vector<Check> TableChecks(Type type) {
 
 }  // namespace
 
-std::map<std::string, std::vector<Check>> Targets() {
+ChecksByTarget Targets() {
   return {
       {"text", TableChecks(Type::kText)},
       {"csv", TableChecks(Type::kCsv)},
@@ -65,6 +83,7 @@ std::map<std::string, std::vector<Check>> Targets() {
       {"regex",
        {FormatCheck({.type = Type::kRegex, .pattern = R"((?P<a>\w+)(,.*)?)"}, {"a", "2"})}},
       {"access_log", {FormatCheck({.type = Type::kAccessLog}, {"user", "path", "query", "agent"})}},
+      {"upstream", {CheckUpstreamRow}},
       {"stream",
        {StreamCheck("a", "utf-8"), StreamCheck("a", "gbk"), StreamCheck("a", "utf-16le"),
         StreamCheck("a.gz", "utf-8"), StreamCheck("a.zst", "latin1")}}};

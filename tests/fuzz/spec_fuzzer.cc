@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "jobs/fields/time_bucket.h"
+#include "jobs/names.h"
 #include "refold/error.h"
 #include "refold/key.h"
 #include "runner/spec/definition.h"
@@ -16,6 +17,8 @@ namespace {
 
 // A spec loads, and then so does its stored form; or it is refused as wrong usage. Nothing is run.
 void CheckSpec(std::string_view text, std::string_view setting) {
+  // Only the streaming target may name scripts, since it keeps their files to a folder of its own.
+  if (LowerAscii(std::string(text).append(setting)).find("streaming") != text.npos) return;
   std::shared_ptr<const Job> job;
   try {
     Options spec = ParseYamlValue(std::string(text), "job.yaml");
@@ -118,13 +121,18 @@ void CheckNumbers(std::string_view text, size_t cut) {
 
 }  // namespace
 
-std::map<std::string, std::vector<Check>> Targets() {
-  return {{"spec", {CheckPlainSpec, CheckSetting}},
-          {"time",
-           {TimesWith(TimeParser()), TimesWith(TimeParser::WallClock()),
-            TimesWith("{time_format: epoch_ms}"),
-            TimesWith("{time_format: '%b %d %H:%M:%S', year: 2012}"), CheckTimeFormat}},
-          {"number", {CheckNumbers}}};
+ChecksByTarget Targets() {
+  ChecksByTarget targets = {
+      {"spec", {CheckPlainSpec, CheckSetting, MayRefuse([](std::string_view stored) {
+                  DecodeDefinition(stored);
+                })}},
+      {"time",
+       {TimesWith(TimeParser()), TimesWith(TimeParser::WallClock()),
+        TimesWith("{time_format: epoch_ms}"),
+        TimesWith("{time_format: '%b %d %H:%M:%S', year: 2012}"), CheckTimeFormat}},
+      {"number", {CheckNumbers}}};
+  targets.merge(CommandTargets());
+  return targets;
 }
 
 }  // namespace refold

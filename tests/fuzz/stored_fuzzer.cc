@@ -6,36 +6,20 @@
 #include "refold/error.h"
 #include "refold/key.h"
 #include "refold/rows.h"
+#include "runner/daemon/catch_up.h"
 #include "runner/output/row_assembler.h"
+#include "runner/output/row_formatter.h"
+#include "runner/shards/map_task.h"
+#include "runner/shards/shard_task.h"
 #include "storage/base/archive.h"
 #include "storage/feed.h"
 #include "storage/merger.h"
 #include "storage/state_folder.h"
+#include "storage/stream_rows.h"
 #include "tests/fuzz/targets.h"
 
 namespace refold {
 namespace {
-
-// For a decoder that may refuse its bytes, which are padded.
-Check MayRefuse(void (*decode)(std::string_view)) {
-  return [decode](std::string_view bytes, size_t /*number*/) {
-    try {
-      decode(Buffer(bytes).view());
-    } catch (const Error& error) {
-      REFOLD_CHECK(std::string_view(error.what()).find("--rebuild") != std::string_view::npos);
-    }
-  };
-}
-
-// Pieces, each after a byte that gives its length.
-std::vector<std::string> Pieces(std::string_view bytes) {
-  std::vector<std::string> pieces;
-  while (!bytes.empty()) {
-    pieces.emplace_back(bytes.substr(1, static_cast<uint8_t>(bytes[0]) % 48));
-    bytes.remove_prefix(1 + pieces.back().size());
-  }
-  return pieces;
-}
 
 void DecodePage(std::string_view page) {
   PageCursor cursor;
@@ -60,6 +44,15 @@ void DecodeSum(std::string_view encoded) {
 
 void DecodeRows(std::string_view packed) {
   RowAssembler([](std::span<const Value> /*cells*/, std::string_view /*row*/) {}).Add(packed);
+}
+
+template <OutputSpec::Format kFormat>
+void FormatRows(std::string_view packed) {
+  Job job{.inputs = {InputSpec()}, .output = {.format = kFormat, .limit = 1000}};
+  job.reducer.header = {"a", "b"};
+  RowFormatter formatter(job, job.output, /*positions=*/false, [](Buffer& text) { text.Clear(); });
+  formatter.Write(packed);
+  formatter.Flush();
 }
 
 template <typename Row>
@@ -128,15 +121,26 @@ void CheckMerge(std::string_view bytes, size_t size) {
 
 }  // namespace
 
-std::map<std::string, std::vector<Check>> Targets() {
-  return {{"page", {MayRefuse(DecodePage), CheckMerge}},
-          {"key", {MayRefuse(DecodeKey), CheckTextKeys}},
-          {"sum", {MayRefuse(DecodeSum)}},
-          {"rows", {MayRefuse(DecodeRows)}},
-          {"catalog",
-           {MayRefuse(DecodeRow<Head>), MayRefuse(DecodeRow<FileRow>),
-            MayRefuse(DecodeRow<SegmentRow>), MayRefuse(DecodeRow<UpdateRecord>),
-            MayRefuse(DecodeRow<Publication>), MayRefuse(DecodeRow<std::vector<PageInfo>>)}}};
+ChecksByTarget Targets() {
+  ChecksByTarget targets = {
+      {"page", {MayRefuse(DecodePage), CheckMerge}},
+      {"key", {MayRefuse(DecodeKey), CheckTextKeys}},
+      {"sum", {MayRefuse(DecodeSum)}},
+      {"rows",
+       {MayRefuse(DecodeRows), MayRefuse(FormatRows<OutputSpec::Format::kTsv>),
+        MayRefuse(FormatRows<OutputSpec::Format::kCsv>),
+        MayRefuse(FormatRows<OutputSpec::Format::kJsonl>)}},
+      {"catalog",
+       {MayRefuse(DecodeRow<Head>), MayRefuse(DecodeRow<FileRow>), MayRefuse(DecodeRow<SegmentRow>),
+        MayRefuse(DecodeRow<UpdateRecord>), MayRefuse(DecodeRow<Publication>),
+        MayRefuse(DecodeRow<std::vector<PageInfo>>), MayRefuse(DecodeRow<StreamSummary>),
+        MayRefuse(DecodeRow<std::vector<StoredRun>>)}},
+      {"notes",
+       {MayRefuse(DecodeRow<RoundHeader>), MayRefuse(DecodeRow<MapTask>),
+        MayRefuse(DecodeRow<MapTaskResult>), MayRefuse(DecodeRow<ShardPlan>),
+        MayRefuse(DecodeRow<ShardTaskResult>), MayRefuse(DecodeRow<CaughtUp>)}}};
+  targets.merge(TableTargets());
+  return targets;
 }
 
 }  // namespace refold

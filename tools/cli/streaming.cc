@@ -1,3 +1,4 @@
+#include "runner/exec/exec.h"
 #include "tools/cli/job_flags.h"
 #include "tools/cli/one_shot.h"
 #include "tools/cli/streaming_job.h"
@@ -28,6 +29,8 @@ class StreamingCommand final : public Command {
   }
 
   int Run() override {
+    RegisterMapper(StreamingMapperType());
+    RegisterReducer(StreamingReducerType());
     const Limits limits = job_flags_.limits();
     const StreamingOutput output = OutputOf(hadoop_);
     output.CheckIsOurs();

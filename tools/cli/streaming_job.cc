@@ -7,7 +7,6 @@
 
 #include "jobs/names.h"
 #include "refold/error.h"
-#include "runner/exec/exec.h"
 #include "runner/spec/load.h"
 #include "storage/base/text.h"
 #include "tools/cli/streaming_files.h"
@@ -230,8 +229,6 @@ std::shared_ptr<const Job> MakeStreamingJob(const StreamingFlags& flags, Streami
                     " is in the output directory; choose another -output",
                 Error::Kind::kUsage);
   }
-  RegisterMapper(StreamingMapperType());
-  RegisterReducer(StreamingReducerType());
   const SpecWriter writer(flags, output);
   auto job = std::make_shared<Job>(*MakeJob(writer.Spec(promises, state), writer.folder()));
   job->own_paths.push_back(output.folder);

@@ -16,7 +16,8 @@ struct StreamingPromises {
 
 StreamingOutput OutputOf(const StreamingFlags& flags);
 
-// It may put the scripts' files in the output's own folder. Call it once.
+// It may put the scripts' files in the output's own folder. The streaming mapper and reducer must
+// be registered.
 std::shared_ptr<const Job> MakeStreamingJob(const StreamingFlags& flags, StreamingPromises promises,
                                             const StreamingOutput& output,
                                             const std::optional<std::string>& state);
