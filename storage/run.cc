@@ -41,7 +41,7 @@ uint64_t BytesOf(const std::vector<WeightedRun>& runs) {
 
 size_t FirstPageBytes(uint64_t number, size_t page_bytes) {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-  return page_bytes / 2 + static_cast<size_t>(Uint128{number * kGoldenRatio} * page_bytes >> 64);
+  return page_bytes - static_cast<size_t>(Uint128{number * kGoldenRatio} * page_bytes >> 64);
 }
 
 RunSize BuildRun(uint64_t number, size_t page_bytes, const std::function<void(PageBuilder&)>& fill,

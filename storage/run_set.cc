@@ -10,34 +10,39 @@ namespace refold {
 namespace {
 
 // What merging some runs at once takes.
-struct Load {
-  // A page decoded; and as they are stored, the one before it and the start of the next.
-  static uint64_t BytesToMerge(const RunSize& size) {
-    return size.largest_decoded + 2 * size.bytes / std::max<uint64_t>(size.pages, 1);
+class Load {
+ public:
+  explicit Load(const MergeLimits& limits, std::span<const WeightedRun> runs = {})
+      : limits_(limits) {
+    for (const WeightedRun& run : runs) Add(run);
   }
-
-  size_t runs = 0;
-  uint64_t bytes = 0;
 
   void Add(const WeightedRun& run) {
-    ++runs;
-    bytes += BytesToMerge(run.size);
+    ++runs_;
+    bytes_ += BytesToMerge(run.size);
   }
   void Remove(const WeightedRun& run) {
-    --runs;
-    bytes -= BytesToMerge(run.size);
+    --runs_;
+    bytes_ -= BytesToMerge(run.size);
   }
   // Two runs always fit, or merging could not go on.
-  bool Fits(const MergeLimits& limits, size_t share = 1) const {
-    return runs <= 2 || (runs * share <= limits.fan_in && bytes * share <= limits.open_bytes);
+  bool Fits(size_t share = 1) const {
+    return runs_ <= 2 || (runs_ * share <= limits_.fan_in && bytes_ * share <= limits_.open_bytes);
   }
-};
 
-Load LoadOf(const std::vector<WeightedRun>& runs) {
-  Load load;
-  for (const WeightedRun& run : runs) load.Add(run);
-  return load;
-}
+ private:
+  // A page decoded; and as they are stored, the one before it and the start of the next. Ordinary
+  // pages end at staggered keys, so a batch decodes only a little of most of them.
+  uint64_t BytesToMerge(const RunSize& size) const {
+    const bool is_ordinary = size.largest_decoded <= limits_.batch_bytes;
+    return size.largest_decoded / (is_ordinary ? 8 : 1) +
+           2 * size.bytes / std::max<uint64_t>(size.pages, 1);
+  }
+
+  const MergeLimits& limits_;
+  size_t runs_ = 0;
+  uint64_t bytes_ = 0;
+};
 
 // Takes groups of the smallest runs out of `runs`, no more than needed for the rest to fit.
 std::vector<std::vector<WeightedRun>> TakeGroups(std::vector<WeightedRun>& runs,
@@ -46,13 +51,13 @@ std::vector<std::vector<WeightedRun>> TakeGroups(std::vector<WeightedRun>& runs,
   std::ranges::stable_sort(runs, std::greater(),
                            [](const WeightedRun& run) { return std::bit_width(run.size.bytes); });
   std::vector<std::vector<WeightedRun>> groups;
-  for (Load left = LoadOf(runs); !left.Fits(limits) && runs.size() >= 2;) {
+  for (Load left(limits, runs); !left.Fits() && runs.size() >= 2;) {
     std::vector<WeightedRun>& group = groups.emplace_back();
-    Load load;
+    Load load(limits);
     while (!runs.empty()) {
       load.Add(runs.back());
       // Groups well within the limits spread better over threads.
-      if (!load.Fits(limits, 4)) break;
+      if (!load.Fits(4)) break;
       left.Remove(runs.back());
       group.push_back(std::move(runs.back()));
       runs.pop_back();
@@ -75,7 +80,7 @@ WeightedRun MergeIntoScratch(std::vector<WeightedRun> group, const MergeLimits& 
 }  // namespace
 
 void Condense(std::vector<WeightedRun>& runs, const MergeLimits& limits) {
-  while (!LoadOf(runs).Fits(limits)) {
+  while (!Load(limits, runs).Fits()) {
     std::vector<std::vector<WeightedRun>> groups = TakeGroups(runs, limits);
     const size_t kept = runs.size();
     runs.resize(kept + groups.size());

@@ -13,7 +13,7 @@ namespace refold {
 struct MergeLimits {
   size_t threads = 1;
   size_t fan_in = 1024;
-  size_t open_bytes = size_t{128} << 20;  // a decoded page of every run, per thread
+  size_t open_bytes = size_t{128} << 20;  // for the pages in hand, per thread
   size_t batch_bytes = size_t{1} << 20;   // decoded and sorted at once; about a core's cache
   size_t page_bytes = size_t{32} << 10;   // of runs
   Scratch scratch;

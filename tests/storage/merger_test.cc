@@ -51,6 +51,24 @@ TEST(KeySorter, IsAStableSortForKeysOfAnyLikeness) {
   }
 }
 
+TEST(Merger, TakesManyAlikeRunsInOnePassAndInSmallBatches) {
+  constexpr size_t kRuns = 200;
+  const MergeLimits limits{
+      .open_bytes = 1 << 20, .batch_bytes = 20'000, .page_bytes = 400, .scratch = {"", SIZE_MAX}};
+  for (const int keys : {30, 1000}) {
+    Counts counts;
+    for (int key = 0; key < keys; ++key) counts[TextKey(std::to_string(key))] = 1;
+    std::vector<WeightedRun> runs(kRuns);
+    std::ranges::generate(runs, [&] { return RunOf(counts, limits); });
+
+    const RunSet set(std::move(runs), limits);
+    EXPECT_EQ(set.members().size(), kRuns);
+    for (Merger merger(set, "", kEndBound); merger.NextBatch();) {
+      EXPECT_LE(merger.entries().size(), 16) << "a page holds about 100 keys";
+    }
+  }
+}
+
 TEST(Merger, NeedsLittleMemoryForLongKeysThatAreAlike) {
   constexpr size_t kKeyBytes = 4000;
   const MergeLimits limits{.batch_bytes = 2000, .page_bytes = 100, .scratch = {"", SIZE_MAX}};
