@@ -172,6 +172,7 @@ FileReplacement::~FileReplacement() {
 
 void FileReplacement::Append(std::string_view bytes) {
   constexpr uint64_t kWriteBackBytes = uint64_t{4} << 20;
+  constexpr uint64_t kCachedBytes = uint64_t{32} << 20;
   file_.Write(bytes);
   size_ += bytes.size();
   if (size_ - written_back_ < kWriteBackBytes) return;
@@ -179,6 +180,9 @@ void FileReplacement::Append(std::string_view bytes) {
   sync_file_range(file_.fd(), static_cast<off_t>(written_back_),
                   static_cast<off_t>(size_ - written_back_), SYNC_FILE_RANGE_WRITE);
   written_back_ = size_;
+  // A large output would push the inputs and the state out of the page cache.
+  if (size_ <= kCachedBytes) return;
+  posix_fadvise(file_.fd(), 0, static_cast<off_t>(size_ - kCachedBytes), POSIX_FADV_DONTNEED);
 }
 
 FileStat FileReplacement::Commit() {
