@@ -101,7 +101,8 @@ UpdateReport TryUpdate(const Job& job, JobStore& store, const UpdateOptions& opt
 
   if (from_empty || !intake.edits.empty() || intake.inputs != head.inputs ||
       store.catalog().segments().has_unstored()) {
-    Transaction transaction(*store.database(), limits.logged_commit_bytes);
+    // A first result that is ingested is in its final place, and needs no flush and no compaction.
+    Transaction transaction(*store.database(), limits.logged_commit_bytes / (from_empty ? 4 : 1));
     if (from_empty || intake.changes_input) {
       StageGeneration(job, store, intake, limits, *workers, monitor, transaction, head, report);
     } else {
