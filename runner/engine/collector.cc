@@ -76,41 +76,50 @@ size_t Collector::memory_bytes() const {
   return bytes;
 }
 
-// Returns the number of distinct keys.
+// Leaves each distinct key in `views_`, in order, and returns their number.
+size_t Collector::GatherKeys(std::span<const KeySorter::Place> ids) {
+  views_.resize(ids.size() + kPrefetchAhead, keys_.key(0));
+  size_t distinct = 0;
+  for (const KeySorter::Place place : ids) {
+    // No branch, and no cache miss for a repeat.
+    views_[distinct] = keys_.key(place.index & (place.repeats - 1U));
+    distinct += 1 - place.repeats;
+  }
+  return distinct;
+}
+
 template <typename WriteKey>
-[[gnu::flatten]] size_t Collector::WriteKeys(std::span<const KeySorter::Place> ids,
-                                             PageBuilder& pages, WriteKey write) {
-  SortedKey key;
+[[gnu::flatten]] void Collector::WriteKeys(std::span<const KeySorter::Place> ids,
+                                           PageBuilder& pages, WriteKey write) {
   const std::string_view* const views = views_.data();
   pages.AddAll([&](PageBuilder::Appender& out) {
-    for (; key.begin < ids.size(); key.begin = key.end, ++key.rank) {
+    for (SortedKey key; key.begin < ids.size(); key.begin = key.end, ++key.rank) {
       // Sorted order jumps about in memory.
-      PrefetchPadded(views[std::min(key.begin + kPrefetchAhead, ids.size() - 1)]);
-      key.text = views[key.begin];
+      PrefetchPadded(views[key.rank + kPrefetchAhead]);
+      key.text = views[key.rank];
       key.end = EndOfEqual(ids, key.begin);
       write(key, out);
     }
   });
-  return key.rank;
 }
 
 void Collector::Write(PageBuilder& pages, const ListPlace& lists) {
   views_.resize(keys_.size());
   for (size_t id = 0; id < views_.size(); ++id) views_[id] = keys_.key(id);
   const KeyOrder order{sorter_.Sort(views_), !keys_.combines(), lists};
-  for (size_t i = 0; i < views_.size(); ++i) views_[i] = keys_.key(order.ids[i].index);
+  const size_t distinct = GatherKeys(order.ids);
   for (Store& any : stores_) std::visit([&](auto& store) { store.Arrange(order); }, any);
 
   const auto write_one_column = [&](auto& store) {
-    return WriteKeys(order.ids, pages, [&store](const SortedKey& key, PageBuilder::Appender& out) {
+    WriteKeys(order.ids, pages, [&store](const SortedKey& key, PageBuilder::Appender& out) {
       store.Write(key, out);
     });
   };
   const auto write_each = [this](const SortedKey& key, PageBuilder::Appender& out) {
     for (Store& any : stores_) std::visit([&](auto& store) { store.Write(key, out); }, any);
   };
-  const size_t distinct = stores_.size() == 1 ? std::visit(write_one_column, stores_[0])
-                                              : WriteKeys(order.ids, pages, write_each);
+  stores_.size() == 1 ? std::visit(write_one_column, stores_[0])
+                      : WriteKeys(order.ids, pages, write_each);
 
   constexpr uint64_t kTellingEmits = 10'000;
   if (emits_ >= kTellingEmits) {

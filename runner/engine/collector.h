@@ -35,8 +35,9 @@ class Collector {
   void Write(PageBuilder& pages, const ListPlace& lists);
 
  private:
+  size_t GatherKeys(std::span<const KeySorter::Place> ids);
   template <typename WriteKey>
-  size_t WriteKeys(std::span<const KeySorter::Place> ids, PageBuilder& pages, WriteKey write);
+  void WriteKeys(std::span<const KeySorter::Place> ids, PageBuilder& pages, WriteKey write);
 
   const std::vector<Column>& columns_;
   KeyTable keys_;

@@ -29,7 +29,9 @@ class ValueStore {
   }
   // Of an item in `arranged_`. Values lie in input order, so key order jumps about among them.
   std::string_view ViewInTurn(const Item* item) const {
-    PrefetchPadded(View(item[kPrefetchAhead]));
+    const std::string_view ahead = View(item[kPrefetchAhead]);
+    // CopyPadded reads two blocks at least.
+    PrefetchPadded({ahead.data(), std::max(ahead.size(), sizeof(Block))});
     return View(*item);
   }
   // Of the bytes from `start` on.

@@ -74,10 +74,11 @@ std::span<const KeySorter::Place> KeySorter::Sort(std::span<const std::string_vi
     const Tie tie = ties_.back();
     ties_.pop_back();
     // Tied keys lie anywhere in memory.
-    const auto ahead = [&](size_t distance, size_t member) -> const std::string_view& {
-      return keys[order_[ties_[ties_.size() - distance].begin + member].index];
+    const auto ahead = [&](size_t distance, uint32_t member) -> const std::string_view& {
+      const Tie& later = ties_[ties_.size() - distance];
+      return keys[order_[std::min(later.begin + member, later.end - 1)].index];
     };
-    for (size_t member = 0; member < 2 && ties_.size() >= 16; ++member) {
+    for (uint32_t member = 0; member < 4 && ties_.size() >= 16; ++member) {
       __builtin_prefetch(&ahead(16, member));
       PrefetchPadded(ahead(8, member));
     }
