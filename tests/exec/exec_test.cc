@@ -312,7 +312,9 @@ TEST(Exec, AWrongCommandIsNamed) {
 }
 
 TEST(Exec, NoDescendantOutlivesRefold) {
-  constexpr std::string_view kHang = "sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait";
+  // A script gets its first line once refold has finished starting it.
+  constexpr std::string_view kHang =
+      "read line; sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait";
   for (const int signal : {SIGKILL, SIGTERM}) {
     for (const bool in_mapper : {true, false}) {
       const Scripted job(Spec(), in_mapper ? kHang : "cat", kHang);
