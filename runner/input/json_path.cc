@@ -52,6 +52,7 @@ JsonPath JsonPath::Parse(std::string_view text, const std::string& place) {
 void PathTree::Add(const JsonPath& path, size_t slot) {
   PathTree* node = this;
   for (const JsonPath::Step& step : path.steps) {
+    node->slots_below_.push_back(slot);
     const auto* key = std::get_if<std::string>(&step);
     node = key != nullptr ? &Branch(node->members_, *key)
                           : &Branch(node->elements_, std::get<size_t>(step));

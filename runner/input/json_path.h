@@ -45,11 +45,13 @@ class PathTree {
 
   bool has_members() const { return !members_.empty(); }
   const std::vector<size_t>& slots() const { return slots_; }
+  const std::vector<size_t>& slots_below() const { return slots_below_; }
 
  private:
   std::vector<std::pair<std::string, PathTree>> members_;
   std::vector<std::pair<size_t, PathTree>> elements_;
   std::vector<size_t> slots_;
+  std::vector<size_t> slots_below_;
 };
 
 }  // namespace refold

@@ -92,6 +92,10 @@ class JsonWalker {
           SIMDJSON_TRY(field.unescaped_key().get(key));
         below = paths->Member(key);
       }
+      if (below != nullptr) {
+        // Of two equal keys the last wins, with all that is in it.
+        for (const size_t slot : below->slots_below()) slots_[slot] = {};
+      }
       SIMDJSON_TRY(Visit(field.value(), below, depth));
     }
     return simdjson::SUCCESS;
@@ -140,7 +144,8 @@ std::string WhyNotJson(error_code error) {
       return fmt::format("its JSON is nested past the limit of {} levels; flatten it",
                          kMaxJsonDepth);
     case simdjson::NUMBER_ERROR:
-      return "it is not valid JSON: a value is missing, malformed, or text without double quotes";
+      return "it is not valid JSON: a value is missing, malformed, above 1e308, or text without "
+             "double quotes";
     case simdjson::STRING_ERROR:
       return "it is not valid JSON: a string has a wrong escape, or half a surrogate pair";
     case simdjson::UNESCAPED_CHARS:

@@ -218,6 +218,8 @@ TEST(JsonlFormat, FollowsPaths) {
           {"{\"n\":123456789012345678901234567890,\"o\":true}\r\n\n {\"o\":\"\",\"n\":null} \n{}",
            {"1:null|#123456789012345678901234567890|true", "3:null|null|", "4:null|null|null"}},
           {R"({"\u006e":1,"a":7,"x":"\ud83d","o":1,"o":2})", {"1:null|#1|#2"}},
+          {R"({"a":{"b.c":[1,2]},"a":{"b.c":[3]}})", {"1:null|null|null"}},
+          {R"({"a":{"b.c":[1,2]},"a":"x"})", {"1:null|null|null"}},
           {"{\"n\":1}\n\xEF\xBB\xBF{\"n\":2}", {"1:null|#1|null", "2:null|#2|null"}}});
   Expect(kJsonl, {"2"}, {{"[1,null]\n[1]\n", {"1:null", "2![LINESKIP]"}}});
   Expect({.type = Type::kJsonl, .null_values = {"NA"}}, {"a"}, {{R"({"a":"NA"})", {"1:null"}}});
