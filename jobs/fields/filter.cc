@@ -9,6 +9,7 @@
 #include "jobs/fields/pattern.h"
 #include "jobs/fields/time_parser.h"
 #include "jobs/names.h"
+#include "storage/base/printed_number.h"
 #include "storage/base/text.h"
 
 namespace refold {
@@ -23,6 +24,7 @@ class Condition {
   struct Subject {
     const Record& record;
     TimeParser* times = nullptr;            // without it, times compare as text
+    bool is_result = false;                 // then its numbers have no limit
     const Condition* unreadable = nullptr;  // the test that last gave kUnreadable
   };
 
@@ -172,8 +174,9 @@ std::optional<bool> Condition::IsOperand(const Record& record, const Value& valu
 std::optional<std::strong_ordering> Condition::Compare(Subject& subject, const Value& value) const {
   if (!numbers_.empty()) {
     Decimal number;
-    if (!subject.record.ParseNumber(value, number)) return std::nullopt;
-    return number <=> numbers_.front();
+    if (subject.record.ParseNumber(value, number)) return number <=> numbers_.front();
+    if (!subject.is_result || !value.is_number()) return std::nullopt;
+    return ComparePrinted(value.text, numbers_.front().ToString());
   }
   if (!time_ || subject.times == nullptr) return value.text <=> texts_.front();
   const std::optional<Moment> time = subject.times->Parse(value.text);
@@ -209,7 +212,7 @@ std::function<bool(std::span<const Value>)> MakeRowFilter(const Options& where,
   const auto bind = [&](const FieldRef& column) { return FindColumn(header, column); };
   return [condition = Condition::OfFields(where, bind)](std::span<const Value> cells) {
     const Record row{.fields = cells};
-    Condition::Subject subject{.record = row};
+    Condition::Subject subject{.record = row, .is_result = true};
     return condition.Test(subject) == Condition::Truth::kTrue;
   };
 }

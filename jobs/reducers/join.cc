@@ -28,7 +28,11 @@ class Join : public Reducer {
     const size_t how = options["how"].Choice({"inner", "left", "full"});
     keeps_unmatched_ = {how >= 1, how == 2};
     columns_ = JoinColumns(options["columns"], inputs[kLeft], inputs[kRight]);
-    for (const JoinColumn& column : columns_) traits_.header.push_back(column.name);
+    std::vector<size_t>& key_cells = traits_.key_cells.emplace();
+    for (const JoinColumn& column : columns_) {
+      if (column.source == kKey) key_cells.push_back(traits_.header.size());
+      traits_.header.push_back(column.name);
+    }
     for (const size_t side : {kLeft, kRight}) {
       traits_.columns.push_back({.kind = Column::Kind::kList,
                                  .takes = Column::Takes::kTuple,

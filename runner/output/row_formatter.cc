@@ -1,10 +1,12 @@
 #include "runner/output/row_formatter.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runner/output/json.h"
 #include "storage/base/append.h"
 #include "storage/base/print_whole.h"
+#include "storage/base/text.h"
 
 namespace refold {
 namespace {
@@ -21,14 +23,25 @@ bool IsFormula(std::string_view text) {
   return text.find_first_of("=+-@\t\r") == 0 && (text[0] == '\t' || !Decimal::Parse(text, number));
 }
 
+std::vector<size_t> KeyCells(const Job& job) {
+  std::vector<size_t> first(job.key().size());
+  std::iota(first.begin(), first.end(), 0);
+  return job.reducer.key_cells.value_or(first);
+}
+
+size_t VerbatimCells(const Job& job, std::span<const size_t> key_cells) {
+  if (job.reducer.verbatim_rows) return SIZE_MAX;
+  const bool starts_with_key = !key_cells.empty() && key_cells.front() == 0;
+  return starts_with_key && job.inputs.front().mapper.verbatim_keys ? 1 : 0;
+}
+
 }  // namespace
 
 RowFormatter::RowFormatter(const Job& job, const OutputSpec& output, bool positions, Drain drain)
     : output_(output),
       names_(job.reducer.header),
-      key_cells_(job.key().size()),
-      verbatim_cells_(job.reducer.verbatim_rows ? SIZE_MAX
-                                                : size_t{job.inputs.front().mapper.verbatim_keys}),
+      key_cells_(KeyCells(job)),
+      verbatim_cells_(VerbatimCells(job, key_cells_)),
       positions_(positions && job.reducer.ranking != ReducerTraits::Ranking::kNone),
       is_tsv_(output.format == Format::kTsv),
       rounds_(output.decimals.has_value()),
@@ -84,9 +97,12 @@ void RowFormatter::WriteCsvText(std::string_view text, bool more) {
       text = csv_cell_.view();
       if (more && text.size() < kAlwaysQuotedBytes) return;
     }
-    csv_quote_open_ = text.size() >= kAlwaysQuotedBytes || std::ranges::any_of(text, [](char c) {
-                        return c == ',' || c == '"' || c == '\n' || c == '\r';
-                      });
+    // Readers pass over a blank line.
+    const bool is_blank_row = names_.size() == 1 && TrimBlanks(text).empty();
+    csv_quote_open_ =
+        is_blank_row || text.size() >= kAlwaysQuotedBytes || std::ranges::any_of(text, [](char c) {
+          return c == ',' || c == '"' || c == '\n' || c == '\r';
+        });
     if (csv_quote_open_) text_.Append('"');
     if (output_.escape_formulas && IsFormula(text)) text_.Append('\'');
   }
@@ -134,7 +150,9 @@ inline void RowFormatter::StartCell(Token token, std::string_view text, bool mor
 void RowFormatter::WriteCell(Token token, std::string_view text, bool more) {
   if (token == Token::kNull) {
     if (output_.format == Format::kJsonl) text_.Append("null");
-  } else if (token == Token::kNumber && output_.decimals && cell_ > key_cells_) {
+    if (output_.format == Format::kCsv) WriteCsvText(text, false);
+  } else if (token == Token::kNumber && output_.decimals &&
+             std::ranges::count(key_cells_, cell_ - 1) == 0) {
     text_.Append(RoundNumber(text, *output_.decimals));
   } else if (token == Token::kNumber || token == Token::kInteger) {
     AppendPadded(text_, text);

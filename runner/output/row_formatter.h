@@ -41,7 +41,7 @@ class RowFormatter {
 
   const OutputSpec& output_;
   std::vector<std::string> names_;
-  size_t key_cells_;
+  std::vector<size_t> key_cells_;
   size_t verbatim_cells_;  // how many at the start of a row tsv writes as they came
   bool positions_;
   bool is_tsv_;

@@ -1,11 +1,11 @@
 #include "runner/output/row_sorter.h"
 
+#include "storage/base/printed_number.h"
 #include "storage/merger.h"
 
 namespace refold {
 namespace {
 
-constexpr char kNumberTag = 0x20;
 constexpr size_t kBytesPerRow = 64;
 // With a limit, sorting this many rows early gives a cutoff that turns most others away.
 constexpr size_t kRowsForCutoff = 4096;
@@ -14,21 +14,6 @@ void Invert(Buffer& bytes, size_t from) {
   for (size_t i = from; i < bytes.size(); ++i) {
     bytes.data()[i] = static_cast<char>(~bytes.data()[i]);
   }
-}
-
-// Not a key's number: a sum or an average can have more digits than that holds.
-void AppendPrintedNumber(Buffer& out, std::string_view number) {
-  const bool negative = number.starts_with('-');
-  number.remove_prefix(negative ? 1 : 0);
-  const size_t whole_digits = std::min(number.find('.'), number.size());
-  while (number.size() > whole_digits && (number.back() == '0' || number.back() == '.'))
-    number.remove_suffix(1);
-  out.Append(static_cast<char>(kNumberTag - (negative ? 1 : 0)));
-  const size_t start = out.size();
-  out.Append(static_cast<char>(whole_digits));
-  out.Append(number);
-  out.Append('\0');
-  if (negative) Invert(out, start);
 }
 
 }  // namespace
@@ -51,7 +36,8 @@ void RowSorter::Add(std::span<const Value> cells, std::string_view packed) {
     if (cell.is_null()) {
       bytes_.Append(kNullTag);
     } else {
-      cell.is_number() ? AppendPrintedNumber(bytes_, cell.text) : AppendTextPart(bytes_, cell.text);
+      cell.is_number() ? AppendSortableNumber(bytes_, cell.text)
+                       : AppendTextPart(bytes_, cell.text);
     }
     if (by.descending) Invert(bytes_, start);
   }

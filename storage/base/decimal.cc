@@ -8,6 +8,7 @@
 
 #include "storage/base/powers_of_ten.h"
 #include "storage/base/print_whole.h"
+#include "storage/base/printed_number.h"
 #include "storage/base/short_number.h"
 #include "storage/base/text.h"
 
@@ -115,8 +116,9 @@ std::string WhyNotANumber(std::string_view text, char decimal_mark) {
   if (decimal_mark == Decimal::kEitherMark) decimal_mark = MarkIn(text);
   Decimal number;
   if (ParseAny(text, decimal_mark, number) == Parsed::kTooLong) {
-    return fmt::format("{} is past the limit of {} digits for a number", Quoted(text),
-                       Decimal::kMaxDigits);
+    return fmt::format(
+        "{} is past the limit of {} digits for a number; round it, or read it as text",
+        Quoted(text), Decimal::kMaxDigits);
   }
   std::string cause = Quoted(text) + " is not a number";
   const char other_mark = decimal_mark == '.' ? ',' : '.';
@@ -171,11 +173,7 @@ char* PrintDouble(char* out, double value) {
     end = std::to_chars(out, limit, value, std::chars_format::fixed).ptr;
   } else {
     // The fixed form would spell out the binary value where the shortest decimal has zeros.
-    const std::string shortest = fmt::format("{}", value);
-    Decimal number;
-    end = Decimal::Parse(shortest, number)
-              ? number.Print(out)
-              : std::to_chars(out, limit, value, std::chars_format::fixed).ptr;
+    end = std::ranges::copy(WithoutExponent(fmt::format("{}", value)), out).out;
   }
   if (std::find(out, end, '.') != end) return end;
   *end++ = '.';
@@ -184,6 +182,8 @@ char* PrintDouble(char* out, double value) {
 }
 
 std::string RoundNumber(std::string_view printed, unsigned decimals) {
+  const std::string plain = WithoutExponent(printed);
+  printed = plain;
   const bool negative = TakeSign(printed);
   std::string digits = "0" + std::string(TakeDigits(printed));
   std::string fraction(printed.substr(std::min<size_t>(1, printed.size())));

@@ -5,6 +5,7 @@
 
 #include "refold/decimal.h"
 #include "refold/key.h"
+#include "storage/base/printed_number.h"
 
 namespace refold {
 namespace {
@@ -83,6 +84,27 @@ TEST(Decimal, RoundsHalvesAwayFromZero) {
   EXPECT_EQ(RoundNumber("-99.5", 0), "-100");
   EXPECT_EQ(RoundNumber("-0.004", 2), "0.00");
   EXPECT_EQ(RoundNumber("7", 1), "7.0");
+}
+
+TEST(PrintedNumber, MayHaveAnExponentOrManyDigits) {
+  EXPECT_EQ(WithoutExponent("-2.5e-07"), "-0.00000025");
+  EXPECT_EQ(WithoutExponent("0.0125E+2"), "1.25");
+  EXPECT_EQ(WithoutExponent("0e3"), "0");
+  EXPECT_LT(WithoutExponent("1e-99999999999999999999").size(), 2000);
+  EXPECT_EQ(RoundNumber("1e2", 2), "100.00");
+  EXPECT_EQ(RoundNumber("1e-05", 2), "0.00");
+  std::array<char, Decimal::kMaxChars> text{};
+  EXPECT_EQ(std::string(text.data(), PrintDouble(text.data(), 1e38)),
+            WithoutExponent("1e38") + ".0");
+
+  const std::array ascending = {
+      "-1e300", "-1e2",   "-2.5", "-1e-9",
+      "0",      "2.5E-3", "1.50", "1.50000000000000000000000000000000000000001",
+      "99",     "1e2",    "1e300"};
+  for (size_t i = 1; i < ascending.size(); ++i) {
+    EXPECT_TRUE(std::is_lt(ComparePrinted(ascending[i - 1], ascending[i]))) << ascending[i];
+  }
+  EXPECT_TRUE(std::is_eq(ComparePrinted("-0.0", "0")));
 }
 
 TEST(Sum, IsExactAndNeverOverflows) {

@@ -72,6 +72,8 @@ struct ReducerTraits {
   Feeding feeding = Feeding::kOneKey;
   // The key of its rows, if that is not the mapper's.
   std::vector<FieldInfo> key;
+  // The cells that hold the key, from 0, if they are not the first. Those are never rounded.
+  std::optional<std::vector<size_t>> key_cells;
   // A promise that HasRows is always true, which saves asking it.
   bool every_key_has_rows = false;
 };
