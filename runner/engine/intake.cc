@@ -115,8 +115,12 @@ class Taker {
         Judge(file, reading, sources_[file.name.input]->Describe(file.name.path), catalog_,
               failures_, !known.had_its_grace && reading.opened_at < grace_ends_at);
     if (verdict.awaits_grace) grace_ends_at_ = std::max(grace_ends_at_, grace_ends_at);
-    moved_ = moved_ || reading.end == Reading::End::kMoved ||
-             (verdict.row.state == FileRow::State::kHeld && HasChangedSince(file.name, reading));
+    if (reading.end == Reading::End::kMoved ||
+        (verdict.row.state == FileRow::State::kHeld &&
+         (sources_[file.name.input]->UndoSplit(file.name.path) ||
+          HasChangedSince(file.name, reading)))) {
+      moved_ = true;
+    }
     return verdict;
   }
 

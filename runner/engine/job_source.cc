@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <mutex>
+#include <set>
 
 #include "runner/engine/range_splitter.h"
 #include "storage/base/text.h"
@@ -15,6 +17,11 @@ constexpr size_t kRangeMemoryBytes = size_t{1} << 20;
 constexpr uint64_t kMostRanges = 32768;
 // It sorts after every range. A held "file" of this name stands for the upstream's held files.
 constexpr std::string_view kIncomplete = kEndBound;
+
+// The time tells a commit from one that a copy of the same state made instead.
+std::string CommitName(const Head& head, int64_t committed_at) {
+  return fmt::format("{} {}", head.identity, committed_at);
+}
 
 // The packed rows of one range after another.
 class RangeRows {
@@ -142,7 +149,7 @@ class JobSource final : public Source {
     }
     ListRanges(catalog.FilesOf(input_), mark);
     mark = {.files = ranges_.size(),
-            .upstream_state = head.identity,
+            .upstream_state = CommitName(head, head.committed_at),
             .upstream_generation = head.generation};
     Listing listing{.files = ranges_};
     if (head.held > 0) {
@@ -165,6 +172,13 @@ class JobSource final : public Source {
     return std::make_unique<OpenedRange>(*upstream_, std::move(keys), range->stat);
   }
 
+  bool UndoSplit(const std::string& path) override {
+    const auto whole = split_from_.find(path);
+    if (whole == split_from_.end()) return false;
+    kept_whole_.insert(whole->second);
+    return true;
+  }
+
   SourceFile Describe(const std::string& path) const override {
     std::string name = "job " + job_->name;
     if (path.empty() || path == kIncomplete) return {job_->name, name};
@@ -181,7 +195,12 @@ class JobSource final : public Source {
     }
     RangeSplitter splitter(upstream_->view(), most_ranges_);
     ranges_.clear();
-    if (known.empty()) return Relist({}, splitter);
+    split_from_.clear();
+    if (known.empty()) {
+      Relist({}, splitter);
+      // With no last good rows to keep, each stands by itself.
+      return split_from_.clear();
+    }
     ranges_.reserve(known.size());
     std::vector<bool> changed(known.size());
     if (!MarkChanged(mark, known, changed)) changed.assign(known.size(), true);
@@ -201,9 +220,10 @@ class JobSource final : public Source {
                    std::vector<bool>& changed) const {
     const View& view = upstream_->view();
     const Head& head = view.head();
-    if (mark.upstream_state != head.identity || mark.upstream_generation > head.generation) {
-      return false;
-    }
+    if (mark.upstream_state == CommitName(head, head.committed_at)) return true;
+    const std::optional<UpdateRecord> last =
+        ReadUpdateRecord(view.snapshot(), mark.upstream_generation);
+    if (!last || mark.upstream_state != CommitName(head, last->committed_at)) return false;
     for (uint64_t generation = mark.upstream_generation + 1; generation <= head.generation;
          ++generation) {
       const std::optional<UpdateRecord> record = ReadUpdateRecord(view.snapshot(), generation);
@@ -222,12 +242,18 @@ class JobSource final : public Source {
   // the range before it.
   void Relist(const KeyRange& range, RangeSplitter& splitter) {
     const Head& head = upstream_->view().head();
-    for (const RangeSplitter::Part& part : splitter.Split(range)) {
+    std::vector<RangeSplitter::Part> parts = splitter.Split(range);
+    for (; parts.size() > 1 && kept_whole_.contains(range.from); parts.pop_back()) {
+      parts.front().stored_bytes += parts.back().stored_bytes;
+    }
+    for (const RangeSplitter::Part& part : parts) {
+      if (parts.size() > 1) split_from_[part.from] = range.from;
       if (part.stored_bytes == 0 && !part.from.empty()) continue;
       // Its size tells it from a range of this generation that ends elsewhere.
       ranges_.push_back({part.from,
                          {.inode = Hash64(part.from),
                           .size = part.stored_bytes,
+                          .modified = head.committed_at,
                           .changed = static_cast<int64_t>(head.generation),
                           .mode = static_cast<uint32_t>(Hash64(head.identity))}});
     }
@@ -238,6 +264,8 @@ class JobSource final : public Source {
   uint64_t most_ranges_;
   std::unique_ptr<Upstream> upstream_;
   std::vector<ListedFile> ranges_;
+  std::map<std::string, std::string> split_from_;  // in the last listing
+  std::set<std::string> kept_whole_;
 };
 
 }  // namespace

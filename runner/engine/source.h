@@ -33,6 +33,9 @@ class Source {
   virtual std::optional<FileStat> Stat(const std::string& path) const = 0;
   // Null if it is gone. Throws the cause and the fix if it cannot be opened.
   virtual std::unique_ptr<OpenedFile> Open(const std::string& path) const = 0;
+  // For a file that is held. True if it was split off or from another, whose last good rows cover
+  // both; the next listing then leaves them in one piece.
+  virtual bool UndoSplit(const std::string& /*path*/) { return false; }
   virtual SourceFile Describe(const std::string& path) const = 0;
 };
 

@@ -75,7 +75,7 @@ class UpstreamFormat final : public RecordFormat {
     if (column + 1 >= cells_.size() || cells_[column].token == Token::kNull) return {};
     const Cell& cell = cells_[column];
     const std::string_view text(row.data() + cell.start, cells_[column + 1].start - cell.start - 1);
-    return cell.token == Token::kText ? Value::Text(text) : Value::Number(text);
+    return cell.token == Token::kText ? TextOrNull(text) : Value::Number(text);
   }
 
   std::vector<size_t> columns_;  // of each field

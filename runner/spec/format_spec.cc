@@ -58,6 +58,27 @@ std::vector<std::string> ParseNullValues(const Options& values) {
   return texts;
 }
 
+void ParseValueSpelling(const Options& input, FormatSpec& format) {
+  if (input["decimal"].present()) {
+    format.decimal = input["decimal"].Choice({".", ",", "point", "comma"}) % 2 == 0 ? '.' : ',';
+  }
+  const Options& null_values = input["null_values"];
+  if (null_values.present() || !null_values.items().empty()) {
+    format.null_values = ParseNullValues(null_values);
+  }
+}
+
+// Of the numbers that a job passes on as text. Nothing for a point.
+std::optional<char> MarkPassedOn(const Job& job) {
+  const auto has_commas = [](const InputSpec& input) { return input.format.decimal == ','; };
+  const auto may_have_commas = [](const InputSpec& input) {
+    return input.format.decimal ? input.format.decimal != '.' : input.format.delimiter == ";";
+  };
+  if (std::ranges::all_of(job.inputs, has_commas)) return ',';
+  if (std::ranges::any_of(job.inputs, may_have_commas)) return Decimal::kEitherMark;
+  return {};
+}
+
 }  // namespace
 
 const std::vector<Description>& FormatDescriptions() {
@@ -115,19 +136,22 @@ FormatSpec ParseFormat(const Options& input) {
       static_cast<FormatSpec::TotalRows>(input["total_rows"].Choice({"fail", "ignore", "read"}));
   format.pad_short_rows = input["pad_short_rows"].Flag(false);
   if (input["skip_rows"].present()) format.skip_rows = input["skip_rows"].Integer(0, 0, INT64_MAX);
-  if (input["decimal"].present()) {
-    format.decimal = input["decimal"].Choice({".", ",", "point", "comma"}) % 2 == 0 ? '.' : ',';
-  }
-  const Options& null_values = input["null_values"];
-  if (null_values.present() || !null_values.items().empty()) {
-    format.null_values = ParseNullValues(null_values);
-  }
+  ParseValueSpelling(input, format);
   if (format.type == Type::kRegex) {
     format.pattern = input.Required("pattern").Text();
     format.place = input["pattern"].place();
   }
   format.ignore_unmatched = input["unmatched"].Choice({"fail", "ignore"}) == 1;
   format.each = input["each"].Text("");
+  return format;
+}
+
+FormatSpec ParseUpstreamFormat(const Options& input, const Job& upstream) {
+  FormatSpec format{.type = Type::kUpstream,
+                    .decimal = MarkPassedOn(upstream),
+                    .null_values = {},
+                    .upstream_columns = upstream.reducer.header};
+  ParseValueSpelling(input, format);
   return format;
 }
 
@@ -164,14 +188,15 @@ void AddToFingerprint(const FormatSpec& format, const std::string& prefix,
   std::vector<Options> null_values;
   null_values.reserve(format.null_values.size());
   for (const std::string& text : format.null_values) null_values.push_back(Options::Scalar(text));
-  add("format", Describe(format.type).name);
+  const bool is_upstream = format.type == Type::kUpstream;
+  add("format", is_upstream ? "" : Describe(format.type).name);
   add("delimiter", format.delimiter);
   add("header", format.header ? "true" : "");
   add("pad_short_rows", format.pad_short_rows ? "true" : "");
   add("total_rows", std::array{"", "ignore", "read"}.at(static_cast<size_t>(format.total_rows)));
   add("skip_rows", format.skip_rows ? std::to_string(*format.skip_rows) : "");
   add("decimal", format.decimal ? std::string(1, *format.decimal) : "");
-  if (format.null_values != FormatSpec().null_values) {
+  if (is_upstream ? !null_values.empty() : format.null_values != FormatSpec().null_values) {
     add("null_values", Options::List(null_values).Canonical());
   }
   add("pattern", format.pattern);

@@ -16,6 +16,8 @@ std::vector<std::string> FormatKeys();
 
 // Reads those keys of an input, and refuses any that its format does not have.
 FormatSpec ParseFormat(const Options& input);
+// For an input that is a job.
+FormatSpec ParseUpstreamFormat(const Options& input, const Job& upstream);
 
 // Whether a record that has a field may have null in it.
 bool GivesNulls(const FormatSpec& format);

@@ -78,7 +78,8 @@ WatchSpec ParseWatch(const Options& options) {
 }
 
 void CheckInputKeys(const Options& input) {
-  static const std::vector<std::string> job_keys = {"job", "name", "mapper"};
+  static const std::vector<std::string> job_keys = {"job", "name", "mapper", "decimal",
+                                                    "null_values"};
   std::vector<std::string> keys = {"path", "include", "exclude", "encoding", "append_only"};
   for (const auto& more : {job_keys, FormatKeys()}) {
     keys.insert(keys.end(), more.begin(), more.end());
@@ -103,8 +104,8 @@ void AddInputsToFingerprint(const std::vector<Options>& inputs, Job& job) {
       job.fingerprint["the way that refold reads " + prefix + "job"] = "packed rows";
     } else {
       job.fingerprint[prefix + "encoding"] = input.encoding;
-      AddToFingerprint(input.format, prefix, job.fingerprint);
     }
+    AddToFingerprint(input.format, prefix, job.fingerprint);
   }
 }
 
@@ -195,9 +196,7 @@ class Loader {
     CheckInputKeys(options);
     if (options["job"].present()) {
       const std::shared_ptr<const Job> upstream = LoadUpstream(options["job"], folder);
-      return {.upstream = upstream,
-              .format = {.type = FormatSpec::Type::kUpstream,
-                         .upstream_columns = upstream->reducer.header}};
+      return {.upstream = upstream, .format = ParseUpstreamFormat(options, *upstream)};
     }
     return {.path = ResolvePath(options["path"], folder),
             .include = Texts(options["include"]),

@@ -100,6 +100,65 @@ TEST_F(Chain, NoticesThatTheUpstreamStateWasDeleted) {
   EXPECT_EQ(Read("out.tsv"), "1\t1999\n2\t2\n");
 }
 
+// So does a copy that was put back, and it has the same identity.
+TEST_F(Chain, NoticesThatTheUpstreamStateWasRestored) {
+  Update();
+  std::filesystem::copy(path() / ".refold/sums", path() / "copy",
+                        std::filesystem::copy_options::recursive);
+  Write("in/b", "k0001 1\n");
+  Update();
+  std::filesystem::remove_all(path() / ".refold/sums");
+  Rename("copy", ".refold/sums");
+  Write("in/b", "k0001 2\n");
+  Update();
+  EXPECT_EQ(Read("out.tsv"), "1\t1999\n3\t1\n");
+}
+
+TEST_F(Chain, AHeldRangeThatHasGrownKeepsItsRowsOnce) {
+  Write("sums.yaml", "input: in\nmapper: {type: fields, key: 1, value: 2}\nreducer: concat\n");
+  Write("job.yaml",
+        "input: {job: sums.yaml}\nmapper: {type: fields, key: 1, value: 2}\nreducer: sum\n");
+  Update();
+  const std::string before = Output();
+  for (const char* bad : {"k0000a x\n", "k0000z x\n"}) {
+    Write("in/b", std::string(bad) + "k0000b 0\nk0000c 0\nk0000d 0\nk0000e 0\nk0000f 0\n");
+    for (int run = 0; run < 2; ++run) {
+      EXPECT_THAT(Update().held, ElementsAre(HasSubstr("not a number")));
+      EXPECT_TRUE(Output() == before) << bad;
+    }
+  }
+  Write("in/b", "k0000b 5\n");
+  EXPECT_EQ(Update().keys_total, 2001);
+}
+
+TEST_F(Chain, ReadsTextWithTheDecimalMarkOfItsUpstream) {
+  const auto upstream_with = [&](std::string_view keys) {
+    Write("sums.yaml",
+          fmt::format(
+              "input: {{path: in, {}}}\nmapper: {{type: fields, key: [1, 2]}}\nreducer: distinct\n",
+              keys));
+  };
+  const auto reader_with = [&](std::string_view keys) {
+    Write("job.yaml", fmt::format("input: {{job: sums.yaml, {}}}\nmapper: {{type: fields, key: 1, "
+                                  "value: 2}}\nreducer: sum\n",
+                                  keys));
+  };
+  upstream_with("decimal: ','");
+  reader_with("");
+  Write("in/a", "a 1.234\n");
+  EXPECT_THAT(Update().held, ElementsAre(HasSubstr("thousands separator")));
+  Write("in/a", "a 1,5\n");
+  Update();
+  EXPECT_EQ(Output(), "a\t1.5\n");
+
+  upstream_with("");
+  EXPECT_THAT(Update().held, ElementsAre(HasSubstr("set input.decimal")));
+  reader_with("decimal: ',', null_values: [NA]");
+  Append("in/a", "a NA\na 2,25\n");
+  Update();
+  EXPECT_EQ(Output(), "a\t3.75\n");
+}
+
 TEST_F(Chain, IsIncompleteWhileItsUpstreamIs) {
   Update();
   Write("in/b", "x oops\n");
