@@ -93,6 +93,15 @@ rocksdb::ColumnFamilyOptions FamilyOptions() {
   return options;
 }
 
+rocksdb::ReadOptions ReadingAt(const rocksdb::Snapshot* snapshot) {
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot;
+  // We make none. While it looks for them, RocksDB 7.8 takes a file whose first block cannot be
+  // read for one that has ended, and goes on to the next without an error.
+  options.ignore_range_deletions = true;
+  return options;
+}
+
 void RemoveUnfinishedFiles(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path suffix = entry.path().extension();
@@ -196,6 +205,7 @@ Database::Database(const fs::path& folder, Access access) {
   Internals& self = *internals_;
 
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
+  families.reserve(kFamilyNames.size());
   const rocksdb::ColumnFamilyOptions family_options = FamilyOptions();
   for (const std::string_view name : kFamilyNames) {
     // RocksDB insists on a family of this name.
@@ -273,8 +283,7 @@ Snapshot::~Snapshot() { database_->internals().db->ReleaseSnapshot(snapshot_); }
 
 bool Snapshot::Get(Family family, std::string_view key, Buffer& value) const {
   const Database::Internals& self = database_->internals();
-  rocksdb::ReadOptions options;
-  options.snapshot = snapshot_;
+  const rocksdb::ReadOptions options = ReadingAt(snapshot_);
   rocksdb::PinnableSlice found;
   const rocksdb::Status status = self.db->Get(options, self.handle(family), ToSlice(key), &found);
   if (status.IsNotFound()) return false;
@@ -286,8 +295,7 @@ bool Snapshot::Get(Family family, std::string_view key, Buffer& value) const {
 
 Cursor Snapshot::Open(Family family, bool bulk) const {
   const Database::Internals& self = database_->internals();
-  rocksdb::ReadOptions options;
-  options.snapshot = snapshot_;
+  rocksdb::ReadOptions options = ReadingAt(snapshot_);
   // A block is seldom read twice, and the fresh memory to cache it costs more than reading it.
   options.fill_cache = false;
   if (bulk) options.readahead_size = size_t{256} << 10;
