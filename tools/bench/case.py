@@ -16,6 +16,7 @@ from bench.jobs import CORE, JOBS, Job
 from bench.peers import PEERS
 from bench.process import Command, Timing, timed, timed_with_peak
 from bench.settings import Settings
+from bench.units import MIB
 
 _SETTLE_SECONDS = 1.2
 
@@ -33,6 +34,15 @@ def _copy_spec(job: Job, folder: Path) -> Path:
     return copy
 
 
+def _read_through(folder: Path) -> None:
+    """Input that was generated long ago may have left the page cache, at the cost of whoever runs first."""
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb", buffering=0) as file:
+                while file.read(MIB):
+                    pass
+
+
 class Case:
     """The folder has the spec, input/ with links to the cached files, the state and the outputs.
 
@@ -44,6 +54,7 @@ class Case:
         self.job = job
         self.workload = workload
         cached = cached_input(job.name, job.streams, workload, settings.work)
+        _read_through(cached)
         self._scratch = tempfile.TemporaryDirectory(dir=settings.work, prefix=f"scratch-{job.name}-")
         self.folder = Path(self._scratch.name)
         self.input = self.folder / "input"
