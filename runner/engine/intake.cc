@@ -115,12 +115,10 @@ class Taker {
         Judge(file, reading, sources_[file.name.input]->Describe(file.name.path), catalog_,
               failures_, !known.had_its_grace && reading.opened_at < grace_ends_at);
     if (verdict.awaits_grace) grace_ends_at_ = std::max(grace_ends_at_, grace_ends_at);
-    if (reading.end == Reading::End::kMoved ||
-        (verdict.row.state == FileRow::State::kHeld &&
-         (sources_[file.name.input]->UndoSplit(file.name.path) ||
-          HasChangedSince(file.name, reading)))) {
-      moved_ = true;
-    }
+    const bool held = verdict.row.state == FileRow::State::kHeld;
+    const bool unsplit = held && sources_[file.name.input]->UndoSplit(file.name.path);
+    moved_ = moved_ || unsplit || reading.end == Reading::End::kMoved ||
+             (held && HasChangedSince(file.name, reading));
     return verdict;
   }
 

@@ -10,12 +10,6 @@ constexpr size_t kBytesPerRow = 64;
 // With a limit, sorting this many rows early gives a cutoff that turns most others away.
 constexpr size_t kRowsForCutoff = 4096;
 
-void Invert(Buffer& bytes, size_t from) {
-  for (size_t i = from; i < bytes.size(); ++i) {
-    bytes.data()[i] = static_cast<char>(~bytes.data()[i]);
-  }
-}
-
 }  // namespace
 
 RowSorter::RowSorter(std::vector<OutputSpec::SortKey> by, std::optional<uint64_t> limit,
@@ -39,7 +33,7 @@ void RowSorter::Add(std::span<const Value> cells, std::string_view packed) {
       cell.is_number() ? AppendSortableNumber(bytes_, cell.text)
                        : AppendTextPart(bytes_, cell.text);
     }
-    if (by.descending) Invert(bytes_, start);
+    if (by.descending) InvertFrom(bytes_, start);
   }
   AppendNumberPart(bytes_, {added_++, 0});
   if (bytes_.view().substr(offset) >= cutoff_) return bytes_.Truncate(offset);

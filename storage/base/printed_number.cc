@@ -41,6 +41,12 @@ std::string WithoutExponent(std::string_view printed) {
   return std::string(sign, '-') + digits;
 }
 
+void InvertFrom(Buffer& bytes, size_t start) {
+  for (size_t i = start; i < bytes.size(); ++i) {
+    bytes.data()[i] = static_cast<char>(~bytes.data()[i]);
+  }
+}
+
 void AppendSortableNumber(Buffer& out, std::string_view printed) {
   if (FindExponent(printed) < printed.size()) [[unlikely]] {
     return AppendSortableNumber(out, WithoutExponent(printed));
@@ -58,9 +64,7 @@ void AppendSortableNumber(Buffer& out, std::string_view printed) {
   out.Append(static_cast<char>(whole_digits));
   out.Append(printed);
   out.Append('\0');
-  for (size_t i = start; negative && i < out.size(); ++i) {
-    out.data()[i] = static_cast<char>(~out.data()[i]);
-  }
+  if (negative) InvertFrom(out, start);
 }
 
 std::strong_ordering ComparePrinted(std::string_view a, std::string_view b) {

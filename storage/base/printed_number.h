@@ -13,6 +13,9 @@ namespace refold {
 // The same number in digits and a point alone.
 std::string WithoutExponent(std::string_view printed);
 
+// Makes the bytes from `start` on sort the other way round.
+void InvertFrom(Buffer& bytes, size_t start);
+
 // Appends bytes that sort as the numbers do, after a null key part and before a text.
 void AppendSortableNumber(Buffer& out, std::string_view printed);
 
