@@ -1,4 +1,6 @@
 // Fuzz targets for what people write: specs, times and numbers.
+#include <re2/re2.h>
+
 #include <cmath>
 #include <cstdlib>
 
@@ -10,6 +12,7 @@
 #include "runner/spec/load.h"
 #include "runner/spec/settings.h"
 #include "runner/spec/yaml.h"
+#include "storage/base/printed_number.h"
 #include "tests/fuzz/targets.h"
 
 namespace refold {
@@ -119,6 +122,22 @@ void CheckNumbers(std::string_view text, size_t cut) {
   REFOLD_CHECK(rest.ToString() == a->ToString());
 }
 
+// Rows keep a number from JSON as it was spelt. Spelt out, rounded or compared, it is the same one.
+void CheckPrintedNumbers(std::string_view text, size_t cut) {
+  static const RE2 json_number(R"(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)");
+  const std::string first(text.substr(0, cut % 64));
+  const std::string second(text.substr(first.size()));
+  if (!RE2::FullMatch(first, json_number) || !RE2::FullMatch(second, json_number)) return;
+  const std::string spelt_out = WithoutExponent(first);
+  REFOLD_CHECK(spelt_out.find_first_of("eE") == std::string::npos);
+  REFOLD_CHECK(RoundNumber(first, 2) == RoundNumber(spelt_out, 2));
+  const std::strong_ordering order = ComparePrinted(first, second);
+  Decimal a;
+  Decimal b;
+  if (!Decimal::Parse(first, a) || !Decimal::Parse(second, b)) return;
+  REFOLD_CHECK(order == (a <=> b) && ComparePrinted(spelt_out, a.ToString()) == 0);
+}
+
 }  // namespace
 
 ChecksByTarget Targets() {
@@ -130,7 +149,7 @@ ChecksByTarget Targets() {
        {TimesWith(TimeParser()), TimesWith(TimeParser::WallClock()),
         TimesWith("{time_format: epoch_ms}"),
         TimesWith("{time_format: '%b %d %H:%M:%S', year: 2012}"), CheckTimeFormat}},
-      {"number", {CheckNumbers}}};
+      {"number", {CheckNumbers, CheckPrintedNumbers}}};
   targets.merge(CommandTargets());
   return targets;
 }
