@@ -23,13 +23,17 @@ void EncodeSmall(Buffer& out, int64_t coefficient, uint32_t scale) {
 // Rounds to nearest, ties to even.
 double NearestDouble(const BigInt& numerator, const BigInt& denominator) {
   if (numerator == 0) return 0;
-  // A quotient of 63 or 64 bits whose last bit says "inexact" rounds as the true one does.
-  const int shift = 63 + static_cast<int>(msb(denominator)) - static_cast<int>(msb(abs(numerator)));
+  // A quotient of 63 or 64 bits whose last bit says "inexact" rounds as the true one does. No
+  // double has a bit below 2^-1074, so a tiny quotient ends two bits after that.
+  const int shift = std::min(
+      63 + static_cast<int>(msb(denominator)) - static_cast<int>(msb(abs(numerator))), 1074 + 2);
   BigInt quotient;
   BigInt remainder;
   divide_qr(abs(numerator) << std::max(shift, 0), denominator << std::max(-shift, 0), quotient,
             remainder);
-  const uint64_t bits = static_cast<uint64_t>(quotient) | (remainder != 0 ? 1 : 0);
+  uint64_t bits = static_cast<uint64_t>(quotient) | (remainder != 0 ? 1 : 0);
+  // Or the cast would round it once, and ldexp again.
+  if (bits >> 55 == 0) bits = (bits + 1 + (bits >> 2 & 1)) & ~uint64_t{3};
   return std::ldexp(static_cast<double>(bits), -shift) * numerator.sign();
 }
 

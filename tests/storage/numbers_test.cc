@@ -138,6 +138,17 @@ TEST(Sum, DividesToTheNearestDouble) {
   EXPECT_EQ(Printed(1e23), "100000000000000000000000.0");
 }
 
+TEST(Sum, RoundsOnceBelowTheNormalDoubles) {
+  for (int tenths = 10; tenths < 100; ++tenths) {
+    for (const int exponent : {307, 308, 309}) {
+      const std::string text = "-" + std::to_string(tenths) + "e-" + std::to_string(exponent);
+      Sum sum;
+      sum.Add(Number(text));
+      EXPECT_EQ(sum.DividedBy(1), std::strtod(text.c_str(), nullptr)) << text;
+    }
+  }
+}
+
 TEST(Key, NumbersSortNumericallyAndReadBack) {
   std::mt19937 random(1);
   const auto any = [&] {
