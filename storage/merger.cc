@@ -32,7 +32,11 @@ bool Merger::NextBatch() {
   for (merged_count_ = 0; merged_count_ == 0 && !finished_; MergeBatch()) {
     batch_.Clear();
     ChooseBatchEnd();
-    for (RunReader& reader : readers_) reader.DecodeBelow(batch_end_.view(), batch_);
+    for (size_t i = 0; i < readers_.size(); ++i) {
+      // Of many runs, each gives a few entries, and has left the cache since its last turn.
+      readers_[std::min(i + 2, readers_.size() - 1)].Prefetch();
+      readers_[i].DecodeBelow(batch_end_.view(), batch_);
+    }
   }
   return merged_count_ > 0;
 }

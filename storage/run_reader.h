@@ -43,6 +43,11 @@ class RunReader {
   // A page of long keys that are alike takes little room, and may be too large to decode at once.
   // If the run has such pages, lowers `end` to let about `swollen_bytes` through, and says so.
   bool LowerIfSwollen(Buffer& end);
+  void Prefetch() const {
+    __builtin_prefetch(key_.data());
+    PrefetchPadded(position_.unread.rest().substr(0, 64));
+    PrefetchPadded(position_.unread.rest().substr(0, 128));
+  }
   void DecodeBelow(std::string_view padded_end, DecodedBatch& batch);
 
  private:

@@ -109,12 +109,12 @@ RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits)
 
 std::vector<std::string> RunSet::Splitters(size_t parts) const {
   std::vector<std::string> splitters;
-  const size_t step = (batch_ends_.size() + parts) / parts;
-  size_t batches = 0;
+  size_t batches_left = batch_ends_.size() + 1;
   for (const PageInfo* end : batch_ends_) {
-    if (++batches < step || !end->ends_key) continue;
-    splitters.push_back(end->bound);
-    batches = 0;
+    const size_t parts_left = parts - splitters.size() - 1;
+    const bool is_due =
+        --batches_left * parts * parts <= (batch_ends_.size() + 1) * parts_left * parts_left;
+    if (is_due && end->ends_key) splitters.push_back(end->bound);
   }
   return splitters;
 }

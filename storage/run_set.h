@@ -39,7 +39,8 @@ class RunSet {
   std::span<const PageInfo* const> batch_ends() const { return batch_ends_; }
   // A page that takes more than this to decode is decoded in parts.
   size_t swollen_bytes() const { return swollen_bytes_; }
-  // Ascending bounds, each between two keys, that cut the work into about `parts` equal ranges.
+  // Ascending bounds, each between two keys, that cut the work into at most `parts` ranges. They
+  // shrink towards the end, so that threads which take them in turn finish together.
   std::vector<std::string> Splitters(size_t parts) const;
 
  private:
