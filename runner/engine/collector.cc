@@ -76,55 +76,52 @@ size_t Collector::memory_bytes() const {
   return bytes;
 }
 
-// Leaves each distinct key in `views_`, in order, and returns their number.
-size_t Collector::GatherKeys(std::span<const KeySorter::Place> ids) {
-  views_.resize(ids.size() + kPrefetchAhead, keys_.key(0));
-  size_t distinct = 0;
-  for (const KeySorter::Place place : ids) {
-    // No branch, and no cache miss for a repeat.
-    views_[distinct] = keys_.key(place.index & (place.repeats - 1U));
-    distinct += 1 - place.repeats;
-  }
-  return distinct;
-}
-
+// Returns the number of distinct keys.
 template <typename WriteKey>
-[[gnu::flatten]] void Collector::WriteKeys(std::span<const KeySorter::Place> ids,
-                                           PageBuilder& pages, WriteKey write) {
+[[gnu::flatten]] size_t Collector::WriteKeys(std::span<const KeySorter::Place> ids,
+                                             PageBuilder& pages, WriteKey write) {
   const std::string_view* const views = views_.data();
+  SortedKey key;
+  const auto view_ahead = [&](size_t distance) {
+    return views + ids[std::min(key.end + distance, ids.size() - 1)].index;
+  };
   pages.AddAll([&](PageBuilder::Appender& out) {
-    for (SortedKey key; key.begin < ids.size(); key.begin = key.end, ++key.rank) {
-      // Sorted order jumps about in memory.
-      PrefetchPadded(views[key.rank + kPrefetchAhead]);
-      key.text = views[key.rank];
-      key.end = EndOfEqual(ids, key.begin);
+    for (; key.begin < ids.size(); key.begin = key.end, ++key.rank) {
+      key.text = views[ids[key.begin].index];
+      do {
+        // Sorted order jumps about in memory.
+        __builtin_prefetch(view_ahead(2 * kPrefetchAhead));
+        PrefetchPadded(*view_ahead(kPrefetchAhead));
+      } while (++key.end < ids.size() && ids[key.end].repeats != 0);
       write(key, out);
     }
   });
+  return key.rank;
 }
 
 void Collector::Write(PageBuilder& pages, const ListPlace& lists) {
   views_.resize(keys_.size());
   for (size_t id = 0; id < views_.size(); ++id) views_[id] = keys_.key(id);
   const KeyOrder order{sorter_.Sort(views_), !keys_.combines(), lists};
-  const size_t distinct = GatherKeys(order.ids);
   for (Store& any : stores_) std::visit([&](auto& store) { store.Arrange(order); }, any);
 
   const auto write_one_column = [&](auto& store) {
-    WriteKeys(order.ids, pages, [&store](const SortedKey& key, PageBuilder::Appender& out) {
+    return WriteKeys(order.ids, pages, [&store](const SortedKey& key, PageBuilder::Appender& out) {
       store.Write(key, out);
     });
   };
   const auto write_each = [this](const SortedKey& key, PageBuilder::Appender& out) {
     for (Store& any : stores_) std::visit([&](auto& store) { store.Write(key, out); }, any);
   };
-  stores_.size() == 1 ? std::visit(write_one_column, stores_[0])
-                      : WriteKeys(order.ids, pages, write_each);
+  const size_t distinct = stores_.size() == 1 ? std::visit(write_one_column, stores_[0])
+                                              : WriteKeys(order.ids, pages, write_each);
 
   constexpr uint64_t kTellingEmits = 10'000;
   if (emits_ >= kTellingEmits) {
     keys_repeat_ = 3 * distinct < 2 * emits_;
-    distinct_keys_ = distinct;
+    // A segment that fills the collector ends in a smaller run, and the next starts with a full
+    // one.
+    distinct_keys_ = std::max(distinct, distinct_keys_ * 7 / 8);
   }
 }
 

@@ -35,9 +35,8 @@ class Collector {
   void Write(PageBuilder& pages, const ListPlace& lists);
 
  private:
-  size_t GatherKeys(std::span<const KeySorter::Place> ids);
   template <typename WriteKey>
-  void WriteKeys(std::span<const KeySorter::Place> ids, PageBuilder& pages, WriteKey write);
+  size_t WriteKeys(std::span<const KeySorter::Place> ids, PageBuilder& pages, WriteKey write);
 
   const std::vector<Column>& columns_;
   KeyTable keys_;
