@@ -1,6 +1,6 @@
 #include "jobs/batch_mapper.h"
 #include "jobs/built_ins.h"
-#include "storage/base/short_number.h"
+#include "storage/base/number_part.h"
 
 namespace refold {
 namespace {
@@ -25,7 +25,9 @@ class NumberLines : public BatchMapper {
   MapperTraits Traits() const override { return {.key = {{"key", FieldInfo::Type::kNumber}}}; }
 
   void Map(const Record& record, Emitter& out) override {
-    if (Decimal number; Parse(record, out, number)) out.Emit(key_.Clear().AddNumber(number));
+    Decimal number;
+    if (!Decimal::Parse(record.text, number, record.decimal_mark)) return Reject(record, out);
+    out.Emit(key_.Clear().AddNumber(number));
   }
 
   size_t MapBatch(std::span<const Record> records, Emitter& rejections, EmitBatch& out) override {
@@ -35,12 +37,8 @@ class NumberLines : public BatchMapper {
     std::string_view* key = out.keys.data();
     for (const Record& record : records) {
       const size_t start = keys_.size();
-      if (ShortNumber whole;
-          ParseShortNumber<Padding::kPadded>(record.text, record.decimal_mark, whole) &&
-          whole.scale == 0) {
-        keys_.SetEnd(PutIntegerPart(keys_.Reserve(kMostIntegerPartBytes), whole.coefficient));
-      } else if (Decimal number; Parse(record, rejections, number)) {
-        AppendNumberPart(keys_, number);
+      if (!AppendNumberIn<Padding::kPadded>(keys_, record.text, record.decimal_mark)) {
+        Reject(record, rejections);
       }
       *key++ = {keys_.data() + start, keys_.size() - start};
     }
@@ -49,15 +47,13 @@ class NumberLines : public BatchMapper {
   }
 
  private:
-  static bool Parse(const Record& record, Emitter& out, Decimal& number) {
-    if (Decimal::Parse(record.text, number, record.decimal_mark)) return true;
+  static void Reject(const Record& record, Emitter& out) {
     std::string reason = WhyNotANumber(record.text, record.decimal_mark);
     // A whole line is never null, so that remedy would not help.
     if (reason.ends_with("input.null_values")) {
       reason.replace(reason.rfind(';'), reason.size(), "; if it is a title, set input.skip_rows");
     }
     out.Reject(reason);
-    return false;
   }
 
   Key key_;

@@ -4,6 +4,7 @@
 
 #include "refold/key.h"
 #include "refold/rows.h"
+#include "storage/base/number_part.h"
 
 namespace refold {
 namespace {
@@ -28,10 +29,8 @@ bool ValueStore::StageKeyPart(uint32_t emit, std::span<const Value> values, char
   const size_t start = values_.size();
   if (takes_ == Takes::kText && !value->is_number()) {
     AppendTextPart(values_, value->text);
-  } else {
-    Decimal number;
-    if (!Decimal::Parse(value->text, number, MarkOf(*value, mark))) return false;
-    AppendNumberPart(values_, number);
+  } else if (!AppendNumberIn<Padding::kUnknown>(values_, value->text, MarkOf(*value, mark))) {
+    return false;
   }
   AddItem(emit, start);
   return true;
