@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "runner/input/record_format.h"
 #include "storage/base/text.h"
@@ -10,10 +11,12 @@
 namespace refold {
 namespace {
 
+// `label` tells what a branch's key stands for.
 template <typename Key>
-PathTree& Branch(std::vector<std::pair<Key, PathTree>>& branches, const Key& key) {
-  const auto found = std::ranges::find(branches, key, &std::pair<Key, PathTree>::first);
-  return found != branches.end() ? found->second : branches.emplace_back(key, PathTree()).second;
+PathTree& Branch(std::vector<std::pair<Key, PathTree>>& branches, const auto& step, auto label) {
+  const auto found = std::ranges::find(
+      branches, step, [&](const auto& branch) { return std::invoke(label, branch.first); });
+  return found != branches.end() ? found->second : branches.emplace_back(step, PathTree()).second;
 }
 
 }  // namespace
@@ -54,8 +57,8 @@ void PathTree::Add(const JsonPath& path, size_t slot) {
   for (const JsonPath::Step& step : path.steps) {
     node->slots_below_.push_back(slot);
     const auto* key = std::get_if<std::string>(&step);
-    node = key != nullptr ? &Branch(node->members_, *key)
-                          : &Branch(node->elements_, std::get<size_t>(step));
+    node = key != nullptr ? &Branch(node->members_, *key, &Buffer::view)
+                          : &Branch(node->elements_, std::get<size_t>(step), std::identity());
   }
   node->slots_.push_back(slot);
 }

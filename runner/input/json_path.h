@@ -6,6 +6,9 @@
 #include <variant>
 #include <vector>
 
+#include "refold/buffer.h"
+#include "storage/base/bytes.h"
+
 namespace refold {
 
 inline constexpr size_t kMaxJsonDepth = 128;
@@ -27,12 +30,10 @@ class PathTree {
   // The value at the end of the path goes to `slot`.
   void Add(const JsonPath& path, size_t slot);
 
-  // Null if no path goes there.
+  // Null if no path goes there. `key` is padded.
   const PathTree* Member(std::string_view key) const {
     for (const auto& [name, below] : members_) {
-      // The first letters tell most keys apart without a call.
-      if (name.size() == key.size() && (key.empty() || (name[0] == key[0] && name == key)))
-        return &below;
+      if (name.size() == key.size() && CommonPrefix(name.view(), key) == key.size()) return &below;
     }
     return nullptr;
   }
@@ -48,7 +49,7 @@ class PathTree {
   const std::vector<size_t>& slots_below() const { return slots_below_; }
 
  private:
-  std::vector<std::pair<std::string, PathTree>> members_;
+  std::vector<std::pair<Buffer, PathTree>> members_;
   std::vector<std::pair<size_t, PathTree>> elements_;
   std::vector<size_t> slots_;
   std::vector<size_t> slots_below_;

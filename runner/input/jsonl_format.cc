@@ -31,9 +31,9 @@ class JsonWalker {
   explicit JsonWalker(std::vector<Found>& slots) : slots_(slots) {}
 
   // `text` is padded, and is an object or an array.
-  error_code Open(std::string_view text, json::value& root) {
+  error_code Open(std::string_view text, bool has_escapes, json::value& root) {
     text_ = text;
-    has_escapes_ = text.find('\\') != text.npos;
+    has_escapes_ = has_escapes;
     // More than the parser needs, so that unescaped strings are padded too.
     if (parser_.capacity() < text.size() + kPadding) {
       SIMDJSON_TRY(parser_.allocate(text.size() + text.size() / 4 + kPadding));
@@ -175,19 +175,23 @@ class JsonlFormat final : public RecordFormat {
   size_t each_slot() const { return fields().size(); }
 
   uint64_t ReadRecords(std::string_view segment, std::string_view /*layout*/) override {
+    size_t backslash = segment.find('\\');
     return ForEachLine(segment, [&](std::string_view line) {
+      const auto start = static_cast<size_t>(line.data() - segment.data());
+      if (backslash < start) backslash = segment.find('\\', start);
+      const bool has_escapes = backslash < start + line.size();
       line = TrimBlanks(line);
       // Files that were joined with `cat` keep their BOMs.
       if (line.starts_with(kUtf8Bom)) line.remove_prefix(kUtf8Bom.size());
-      if (const error_code error = ReadLine(line)) Refuse(WhyNotJson(error));
+      if (const error_code error = ReadLine(line, has_escapes)) Refuse(WhyNotJson(error));
     });
   }
 
-  error_code ReadLine(std::string_view line) {
+  error_code ReadLine(std::string_view line, bool has_escapes) {
     if (!line.starts_with('{') && !line.starts_with('[')) return simdjson::INCORRECT_TYPE;
     std::ranges::fill(found_, Found{});
     json::value root;
-    SIMDJSON_TRY(line_walker_.Open(line, root));
+    SIMDJSON_TRY(line_walker_.Open(line, has_escapes, root));
     SIMDJSON_TRY(line_walker_.Visit(root, &line_paths_, 0));
     if (!line_walker_.AtEnd()) return simdjson::TRAILING_CONTENT;
     if (line.front() == '[' && line_paths_.has_members()) {
@@ -215,7 +219,7 @@ class JsonlFormat final : public RecordFormat {
   error_code VisitElements(std::string_view text, const auto& take) {
     json::value root;
     json::array array;
-    SIMDJSON_TRY(element_walker_.Open(text, root));
+    SIMDJSON_TRY(element_walker_.Open(text, text.find('\\') != text.npos, root));
     SIMDJSON_TRY(root.get_array().get(array));
     for (auto element : array) {
       SIMDJSON_TRY(element.error());
