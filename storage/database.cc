@@ -261,7 +261,9 @@ bool Cursor::Seek(std::string_view key) {
 }
 
 bool Cursor::Next() {
+  LeavePatchesApart(leaves_patching_);
   iterator_->Next();
+  LeavePatchesApart(false);
   return Settle();
 }
 

@@ -69,6 +69,9 @@ class Cursor {
   // To the first row at or above `key`.
   bool Seek(std::string_view key);
   bool Next();
+  // From the next row on, a page may need Patched. Threads that share the cursor then do that work
+  // side by side.
+  void LeavePatching() { leaves_patching_ = true; }
   bool valid() const { return valid_; }
   // Not padded.
   std::string_view key() const { return key_; }
@@ -81,6 +84,7 @@ class Cursor {
   std::string_view key_;
   std::string_view value_;
   bool valid_ = false;
+  bool leaves_patching_ = false;
 };
 
 // All families as of one commit. Threads may share it; it must outlive its cursors.

@@ -7,7 +7,14 @@
 namespace refold {
 namespace {
 
-constexpr size_t kMostPatchesCounted = 127;
+// In place of the count of patches: the page and each patch follow, sized.
+constexpr size_t kPatchesApart = 127;
+
+thread_local bool leaves_patches_apart = false;
+
+char FirstByte(size_t patches, std::string_view page) {
+  return static_cast<char>(patches << 1 | (PageEndsKey(page) ? 1 : 0));
+}
 
 int CompareEntries(const Entry& a, const Entry& b) {
   const int order = ComparePadded(a.key, b.key);
@@ -27,8 +34,8 @@ class Overlay {
     has_stored_ = stored_.Next();
     for (changes_.Open(patch); changes_.Next();) {
       const Entry& change = changes_.entry();
-      if (mode != Mode::kIntoPages) CopyBelow(change.key, out);
-      while (has_stored_ && CompareEntries(stored_.entry(), change) < 0) Keep(out);
+      if (mode != Mode::kIntoPages) CopyBelow(change, out);
+      while (mode == Mode::kIntoPages && IsBelow(change)) Keep(out);
       if (has_stored_ && CompareEntries(stored_.entry(), change) == 0) has_stored_ = stored_.Next();
       if (change.count != 0 || mode == Mode::kIntoPatch) out.Add(change);
     }
@@ -45,13 +52,22 @@ class Overlay {
   }
 
   // Only the first is encoded again, since the entry before it may be another.
-  void CopyBelow(std::string_view key, PageBuilder& out) {
-    if (!has_stored_ || ComparePadded(stored_.entry().key, key) >= 0) return;
+  void CopyBelow(const Entry& change, PageBuilder& out) {
+    if (!IsBelow(change)) return;
     out.Add(stored_.entry());
     const char* const start = stored_.end();
     size_t common = 0;
-    has_stored_ = stored_.SkipBelow(key, common);
-    out.AddEncoded({start, stored_.start()}, key.substr(0, common));
+    has_stored_ = stored_.SkipBelow(change.key, common);
+    for (bool below = IsBelow(change); below;) {
+      common = change.key.size();
+      has_stored_ = stored_.Next();
+      below = has_stored_ && !stored_.starts_key() && CompareWithinKey(stored_.entry(), change) < 0;
+    }
+    out.AddEncoded({start, stored_.start()}, change.key.substr(0, common));
+  }
+
+  bool IsBelow(const Entry& change) const {
+    return has_stored_ && CompareEntries(stored_.entry(), change) < 0;
   }
 
   PageCursor stored_;
@@ -68,8 +84,25 @@ class Patcher {
       PutUnder(patches[i].ToStringView(), Mode::kIntoPatch);
     }
     PutUnder(page, Mode::kIntoOnePage);
-    combined_.data()[0] = static_cast<char>(std::min(patches.size(), kMostPatchesCounted) << 1 |
-                                            (PageEndsKey(page) ? 1 : 0));
+    combined_.data()[0] = FirstByte(std::min(patches.size(), kPatchesApart - 1), page);
+    return combined_.view();
+  }
+
+  std::string_view PutTogether(std::string_view apart) {
+    ByteReader parts(apart.substr(1));
+    const std::string_view page = parts.Sized();
+    patches_.clear();
+    do {
+      patches_.emplace_back(parts.Sized());
+    } while (!parts.done());
+    return Patch(page, patches_);
+  }
+
+  std::string_view KeepApart(std::string_view page, const std::vector<rocksdb::Slice>& patches) {
+    combined_.Clear();
+    combined_.Append(FirstByte(kPatchesApart, page));
+    AppendSized(combined_, page);
+    for (const rocksdb::Slice& patch : patches) AppendSized(combined_, patch.ToStringView());
     return combined_.view();
   }
 
@@ -86,6 +119,7 @@ class Patcher {
     builder_.Finish();
   }
 
+  std::vector<rocksdb::Slice> patches_;
   Overlay overlay_;
   Buffer older_;
   Buffer combined_;
@@ -93,20 +127,32 @@ class Patcher {
                        [this](const PageInfo&, std::string_view page) { Load(combined_, page); }};
 };
 
+// The result lasts until this thread's next call.
+std::string_view WithPatcher(const auto& use) {
+  thread_local std::unique_ptr<Patcher> patcher;
+  try {
+    if (!patcher) patcher = std::make_unique<Patcher>();
+    return use(*patcher);
+  } catch (...) {
+    patcher.reset();
+    throw;
+  }
+}
+
 class PatchOperator final : public rocksdb::MergeOperator {
  public:
   const char* Name() const override { return "refold.patch"; }
 
   bool FullMergeV2(const MergeOperationInput& in, MergeOperationOutput* out) const override {
-    thread_local std::unique_ptr<Patcher> patcher;
     if (in.existing_value == nullptr) return false;
     try {
-      if (!patcher) patcher = std::make_unique<Patcher>();
-      out->new_value = patcher->Patch(in.existing_value->ToStringView(), in.operand_list);
+      const auto combine = leaves_patches_apart ? &Patcher::KeepApart : &Patcher::Patch;
+      out->new_value = WithPatcher([&](Patcher& patcher) {
+        return (patcher.*combine)(in.existing_value->ToStringView(), in.operand_list);
+      });
       return true;
     } catch (const std::exception&) {
       // RocksDB is not safe to throw through. It reports this as corruption.
-      patcher.reset();
       return false;
     }
   }
@@ -116,6 +162,15 @@ class PatchOperator final : public rocksdb::MergeOperator {
 
 void ApplyPatch(std::string_view page, std::string_view patch, PageBuilder& out) {
   Overlay().Apply(page, patch, Mode::kIntoPages, out);
+}
+
+void LeavePatchesApart(bool apart) { leaves_patches_apart = apart; }
+
+bool HasPatchesApart(std::string_view row) { return PatchesIn(row) == kPatchesApart; }
+
+std::string_view Patched(std::string_view row) {
+  if (!HasPatchesApart(row)) return row;
+  return WithPatcher([&](Patcher& patcher) { return patcher.PutTogether(row); });
 }
 
 std::shared_ptr<rocksdb::MergeOperator> MakePatchOperator() {

@@ -21,6 +21,13 @@ void ApplyPatch(std::string_view page, std::string_view patch, PageBuilder& out)
 // How many patches it took to read this page.
 inline size_t PatchesIn(std::string_view page) { return ByteReader(page).Byte() >> 1; }
 
+// For Cursor: whether this thread's reads give a page and its patches side by side in one row.
+void LeavePatchesApart(bool apart);
+bool HasPatchesApart(std::string_view row);
+// The page that a row stands for, whether its patches are apart or not. It lasts until this thread
+// next reads or patches a page.
+std::string_view Patched(std::string_view row);
+
 std::shared_ptr<rocksdb::MergeOperator> MakePatchOperator();
 
 }  // namespace refold

@@ -8,6 +8,7 @@
 #include "runner/output/row_formatter.h"
 #include "runner/query/result_cursor.h"
 #include "storage/base/parallel.h"
+#include "storage/page_patch.h"
 #include "storage/results.h"
 
 namespace refold {
@@ -69,22 +70,36 @@ class Chunk final : public StoredRows {
     Cursor& cursor = shared_.cursor;
     rows_.Clear();
     bool between_keys = false;
+    bool needs_patching = false;
     while (cursor.valid() && rows_.size() < shared_.chunk_bytes * (between_keys ? 1 : 2)) {
       AppendSized(rows_, cursor.key());
       AppendSized(rows_, cursor.value());
-      const bool page_ends_key = shared_.family == Family::kShuffle && PageEndsKey(cursor.value());
+      const bool is_page = shared_.family == Family::kShuffle;
+      const bool page_ends_key = is_page && PageEndsKey(cursor.value());
+      needs_patching = needs_patching || (is_page && HasPatchesApart(cursor.value()));
       between_keys =
           !cursor.Next() || page_ends_key ||
           (shared_.family == Family::kResults && ResultRowKey::Parse(cursor.key()).piece == 0);
     }
-    unread_ = ByteReader(rows_.view());
     if (between_keys || !cursor.valid()) lock_.unlock();
+    if (needs_patching) Patch();
+    unread_ = ByteReader(rows_.view());
+  }
+
+  void Patch() {
+    unpatched_.swap(rows_);
+    rows_.Clear();
+    for (ByteReader rows(unpatched_.view()); !rows.done();) {
+      AppendSized(rows_, rows.Sized());
+      AppendSized(rows_, Patched(rows.Sized()));
+    }
   }
 
   SharedRows& shared_;
   std::unique_lock<std::mutex> lock_;
   uint64_t number_ = 0;
   Buffer rows_;
+  Buffer unpatched_;
   ByteReader unread_;
 };
 
@@ -140,6 +155,7 @@ class ParallelExport {
         rows_{ResultFamily(view.job()), view.shards().Open(ResultFamily(view.job()), /*bulk=*/true),
               limits.export_chunk_bytes} {
     rows_.cursor.Seek("");
+    rows_.cursor.LeavePatching();
   }
 
   void Work() {
