@@ -56,6 +56,20 @@ Choice Everything(const rocksdb::ColumnFamilyMetaData& family) {
   return choice;
 }
 
+// With the bottom files among their keys. The others hold no garbage. There must be a recent file.
+Choice AllRecent(const rocksdb::ColumnFamilyMetaData& family) {
+  using File = rocksdb::SstFileMetaData;
+  const Files recent = family.levels[0].files;
+  const std::string& least = std::ranges::min_element(recent, {}, &File::smallestkey)->smallestkey;
+  const std::string& greatest = std::ranges::max_element(recent, {}, &File::largestkey)->largestkey;
+  Choice choice;
+  choice.Add(recent);
+  for (const File& file : family.levels[1].files) {
+    if (file.largestkey >= least && file.smallestkey <= greatest) choice.files.push_back(file.name);
+  }
+  return choice;
+}
+
 // The newest layers, as far as they are of a size. The files of one commit are one layer.
 Choice SimilarLayers(Files recent) {
   std::vector<Files> layers;
@@ -96,7 +110,7 @@ Choice Choose(const rocksdb::ColumnFamilyMetaData& family, uint64_t database_bot
   // A family may be shadowed once over where that is little beside the whole database.
   const uint64_t allowed =
       std::clamp(database_bottom_bytes / 2, bottom.size / 2, bottom.size * 3 / 2);
-  if (recent.size > allowed + kSlackBytes) return Everything(family);
+  if (recent.size > allowed + kSlackBytes) return AllRecent(family);
   Choice layers = SimilarLayers(recent.files);
   return layers.files.empty() ? SmallNeighbours(bottom.files) : layers;
 }
@@ -145,7 +159,7 @@ void Database::Maintain(uint64_t live_run_bytes) {
     const rocksdb::ColumnFamilyMetaData files = Describe(self, family);
     const bool cluttered =
         family != self.handle(Family::kRuns) && HasManySmallRows(self, family, files);
-    Compact(self, family, cluttered ? Everything(files) : Choose(files, bottom_bytes));
+    Compact(self, family, cluttered ? AllRecent(files) : Choose(files, bottom_bytes));
   }
 }
 

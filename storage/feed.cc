@@ -51,7 +51,8 @@ void FeedStage::Finish(UpdateRecord record, const Snapshot& snapshot, Head& head
       head.feed_bytes -= rows.value().size();
     }
   }
-  writer.Put(RecordKey(generation_), encoded.view());
+  // In one file with the deletions, it would make that overlap the generations between them.
+  transaction_.NewWriter(Family::kChanges).Put(RecordKey(generation_), encoded.view());
 }
 
 std::optional<UpdateRecord> ReadUpdateRecord(const Snapshot& snapshot, uint64_t generation) {

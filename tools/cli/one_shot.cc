@@ -86,7 +86,8 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
     return caught_up.has_value();
   });
   if (store) started = NowNanos();
-  UpdateReport report = store ? UpdateHere(job, *store, options) : caught_up->report;
+  std::future<void> maintenance;
+  UpdateReport report = store ? UpdateHere(job, *store, options, maintenance) : caught_up->report;
   if (options.shards.value_or(report.shards) != report.shards) {
     throw Error(
         fmt::format("{} keeps its {}, since `refold watch` owns it; stop that, and run again",
@@ -104,17 +105,20 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   report.total_nanos = NowNanos() - started;
   WarnOfNullFields(job, store.get());
   Report(*job, report, asked_for);
-  if (store) store->Maintenance()();
+  if (store) maintenance.get();
   return report.held.empty() ? 0 : 1;
 }
 
 UpdateReport OneShot::UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
-                                 const UpdateOptions& options) {
+                                 const UpdateOptions& options, std::future<void>& maintenance) {
   const ProgressBar bar(job->name, monitor_, !settings_.quiet);
   UpdateReport report = Update(*job, store, options, monitor_);
-  if (!job->output.path.empty()) {
-    Publish(*job, View(job, store.database()), settings_.limits, monitor_);
-  }
+  const bool has_file = !job->output.path.empty();
+  // It takes one thread, which would leave the others idle after the output.
+  maintenance = std::async(
+      has_file && settings_.limits.threads > 1 ? std::launch::async : std::launch::deferred,
+      store.Maintenance());
+  if (has_file) Publish(*job, View(job, store.database()), settings_.limits, monitor_);
   return report;
 }
 

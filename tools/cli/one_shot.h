@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <vector>
 
@@ -39,7 +40,7 @@ class OneShot {
  private:
   int Run(const std::shared_ptr<const Job>& job, bool asked_for);
   UpdateReport UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
-                          const UpdateOptions& options);
+                          const UpdateOptions& options, std::future<void>& maintenance);
   void Report(const Job& job, const UpdateReport& report, bool asked_for) const;
 
   Settings settings_;
