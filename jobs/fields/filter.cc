@@ -9,6 +9,7 @@
 #include "jobs/fields/pattern.h"
 #include "jobs/fields/time_parser.h"
 #include "jobs/names.h"
+#include "refold/error.h"
 #include "storage/base/printed_number.h"
 #include "storage/base/text.h"
 
@@ -207,13 +208,17 @@ bool RecordFilter::Test(const Record& record, Emitter& out) {
   return truth == Condition::Truth::kTrue;
 }
 
-std::function<bool(std::span<const Value>)> MakeRowFilter(const Options& where,
-                                                          std::span<const std::string> header) {
+std::function<bool(std::span<const Value>, char)> MakeRowFilter(
+    const Options& where, std::span<const std::string> header) {
   const auto bind = [&](const FieldRef& column) { return FindColumn(header, column); };
-  return [condition = Condition::OfFields(where, bind)](std::span<const Value> cells) {
-    const Record row{.fields = cells};
+  return [condition = Condition::OfFields(where, bind), place = where.place()](
+             std::span<const Value> cells, char mark) {
+    const Record row{.fields = cells, .decimal_mark = mark};
     Condition::Subject subject{.record = row, .is_result = true};
-    return condition.Test(subject) == Condition::Truth::kTrue;
+    const Condition::Truth truth = condition.Test(subject);
+    if (truth != Condition::Truth::kUnreadable) return truth == Condition::Truth::kTrue;
+    throw Error(fmt::format("{}: cannot filter the row that starts with {}: {}", place,
+                            Quoted(cells.front().text), subject.unreadable->WhyUnreadable(row)));
   };
 }
 

@@ -31,8 +31,9 @@ class RecordFilter {
   std::shared_ptr<TimeParser> times_;
 };
 
-// A `where` on result rows with these columns. Any thread may call it.
-std::function<bool(std::span<const Value>)> MakeRowFilter(const Options& where,
-                                                          std::span<const std::string> header);
+// A `where` on result rows with these columns, whose text cells have the given decimal mark. It
+// throws for a row that a RecordFilter would reject. Any thread may call it.
+std::function<bool(std::span<const Value>, char)> MakeRowFilter(
+    const Options& where, std::span<const std::string> header);
 
 }  // namespace refold

@@ -6,7 +6,9 @@
 #include <mutex>
 #include <set>
 
+#include "runner/engine/decimal_marks.h"
 #include "runner/engine/range_splitter.h"
+#include "runner/input/upstream_rows.h"
 #include "storage/base/text.h"
 #include "storage/feed.h"
 
@@ -18,9 +20,11 @@ constexpr uint64_t kMostRanges = 32768;
 // It sorts after every range. A held "file" of this name stands for the upstream's held files.
 constexpr std::string_view kIncomplete = kEndBound;
 
-// The time tells a commit from one that a copy of the same state made instead.
+// The time tells a commit from one that a copy of the same state made instead. When the mark
+// changes, all rows are read anew.
 std::string CommitName(const Head& head, int64_t committed_at) {
-  return fmt::format("{} {}", head.identity, committed_at);
+  return fmt::format("{} {}{}", head.identity, committed_at,
+                     HasEitherMark(head.counters) ? " ," : "");
 }
 
 // The packed rows of one range after another.
@@ -87,6 +91,7 @@ class RangeText final : public TextStream {
   RangeText(Upstream& upstream, const KeyRange& range)
       : upstream_(upstream), rows_(upstream.Borrow()) {
     rows_->Load(range);
+    if (HasEitherMark(upstream.view().head().counters)) unread_ = kEitherMarkPreamble;
   }
 
   size_t Read(char* out, size_t size) override { return Take(out, size); }

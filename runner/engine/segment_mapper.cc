@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "refold/error.h"
+#include "runner/engine/decimal_marks.h"
 #include "runner/engine/large_values.h"
 #include "runner/engine/null_fields.h"
 #include "storage/base/text.h"
@@ -153,6 +154,7 @@ void SegmentMapper::CheckStop() const {
 }
 
 void SegmentMapper::Accept(std::span<const Record> records) {
+  if (records.front().decimal_mark == Decimal::kEitherMark) CountEitherMark(segment_->counters);
   const auto is_large = [](const Record& record) { return record.text.size() > kLargeValueBytes; };
   const bool in_batches =
       input_->batch_mapper != nullptr && !observer_ && std::ranges::none_of(records, is_large);

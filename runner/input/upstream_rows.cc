@@ -15,9 +15,11 @@ class UpstreamFormat final : public RecordFormat {
     }
   }
 
-  // Empty cells would pass for UTF-16.
-  std::optional<Preamble> ReadPreamble(std::string_view /*start*/, bool /*whole_file*/) override {
-    return Preamble{};
+  std::optional<Preamble> ReadPreamble(std::string_view start, bool whole_file) override {
+    if (start.empty() && !whole_file) return {};
+    if (!start.starts_with(kEitherMarkPreamble)) return Preamble{};
+    return Preamble{.bytes = kEitherMarkPreamble.size(),
+                    .layout = std::string(kEitherMarkPreamble)};
   }
 
   size_t WholeRecords(std::string_view text, std::string_view /*layout*/) override {
@@ -39,7 +41,8 @@ class UpstreamFormat final : public RecordFormat {
     Token token;
   };
 
-  uint64_t ReadRecords(std::string_view segment, std::string_view /*layout*/) override {
+  uint64_t ReadRecords(std::string_view segment, std::string_view layout) override {
+    set_decimal_mark(spec().decimal.value_or(layout.empty() ? '.' : Decimal::kEitherMark));
     uint64_t rows = 0;
     for (ByteReader tokens(segment); !tokens.done(); ++rows) {
       const std::string_view row = Lasting(ReadRow(tokens));

@@ -1,5 +1,6 @@
 #include "runner/output/export.h"
 
+#include "runner/engine/decimal_marks.h"
 #include "runner/output/parallel_export.h"
 #include "runner/output/row_assembler.h"
 #include "runner/output/row_formatter.h"
@@ -60,8 +61,9 @@ void Export(const View& view, const OutputSpec& output, const KeyRange& range, c
   formatter.set_rows_before(OccurrencesBefore(view, range));
   std::optional<RowSorter> sorter;
   if (!order.empty()) sorter.emplace(order, output.limit, limits, view.scratch(0));
+  const char mark = MarkOfTextCells(job, view.head().counters);
   RowAssembler shaper([&](std::span<const Value> cells, std::string_view packed) {
-    if (output.where && !output.where(cells)) return;
+    if (output.where && !output.where(cells, mark)) return;
     sorter ? sorter->Add(cells, packed) : formatter.Write(packed);
   });
   RowWriter rows([&](std::string_view packed) {

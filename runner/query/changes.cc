@@ -1,5 +1,7 @@
 #include "runner/query/changes.h"
 
+#include "refold/error.h"
+#include "runner/engine/decimal_marks.h"
 #include "runner/output/result_json.h"
 #include "runner/output/row_assembler.h"
 #include "storage/feed.h"
@@ -7,12 +9,19 @@
 namespace refold {
 namespace {
 
+// The feed cannot stop at a row that the output would refuse, and must not hide it.
+bool MayPass(const Job& job, std::span<const Value> cells, char mark) try {
+  return job.output.where(cells, mark);
+} catch (const Error&) {
+  return true;
+}
+
 // The rows that pass `output.where`; `kept` holds them if that is not all.
-std::string_view Filtered(const Job& job, std::string_view packed, Buffer& kept) {
+std::string_view Filtered(const Job& job, char mark, std::string_view packed, Buffer& kept) {
   if (!job.output.where) return packed;
   kept.Clear();
   RowAssembler([&](std::span<const Value> cells, std::string_view row) {
-    if (job.output.where(cells)) kept.Append(row);
+    if (MayPass(job, cells, mark)) kept.Append(row);
   }).Add(packed);
   return kept.view();
 }
@@ -44,14 +53,15 @@ bool ChangeReader::ReadSome(const View& view, const Sink& sink) {
 
 bool ChangeReader::ReadChanges(const View& view, const Sink& sink) {
   const Job& job = view.job();
+  const char mark = MarkOfTextCells(job, view.head().counters);
   RowsAsJson rows(job);
   Buffer old_kept;
   Buffer new_kept;
   ChangeCursor cursor(view.snapshot(), generation_ + 1, bookmark_);
   bookmark_.clear();
   for (Change change; bookmark_.empty() && cursor.Next(change); bookmark_ = cursor.Bookmark()) {
-    const std::string_view old_rows = Filtered(job, change.old_rows, old_kept);
-    const std::string_view new_rows = Filtered(job, change.new_rows, new_kept);
+    const std::string_view old_rows = Filtered(job, mark, change.old_rows, old_kept);
+    const std::string_view new_rows = Filtered(job, mark, change.new_rows, new_kept);
     if (old_rows == new_rows) continue;
     sink(Json::Object()
              .Add("generation", generation_ + 1)

@@ -68,7 +68,8 @@ void ParseValueSpelling(const Options& input, FormatSpec& format) {
   }
 }
 
-// Of the numbers that a job passes on as text. Nothing for a point.
+}  // namespace
+
 std::optional<char> MarkPassedOn(const Job& job) {
   const auto has_commas = [](const InputSpec& input) { return input.format.decimal == ','; };
   const auto may_have_commas = [](const InputSpec& input) {
@@ -78,8 +79,6 @@ std::optional<char> MarkPassedOn(const Job& job) {
   if (std::ranges::any_of(job.inputs, may_have_commas)) return Decimal::kEitherMark;
   return {};
 }
-
-}  // namespace
 
 const std::vector<Description>& FormatDescriptions() {
   static const std::vector<Description> formats = [] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ std::vector<std::string> FormatKeys();
 
 // Reads those keys of an input, and refuses any that its format does not have.
 FormatSpec ParseFormat(const Options& input);
+// Of the numbers that a job passes on as text, as far as its spec tells. Nothing for a point.
+std::optional<char> MarkPassedOn(const Job& job);
 // For an input that is a job.
 FormatSpec ParseUpstreamFormat(const Options& input, const Job& upstream);
 

@@ -75,8 +75,8 @@ struct OutputSpec {
   bool header = false;
   bool escape_formulas = true;
   std::optional<unsigned> decimals;
-  // Takes a row's cells; null keeps every row. Any thread may call it.
-  std::function<bool(std::span<const Value>)> where;
+  // Null keeps every row. See MakeRowFilter.
+  std::function<bool(std::span<const Value> cells, char decimal_mark)> where;
   std::vector<SortKey> sort_by;
   std::optional<uint64_t> limit;
   // Changes whenever one of the above that shapes the file does.

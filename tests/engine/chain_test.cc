@@ -159,6 +159,24 @@ TEST_F(Chain, ReadsTextWithTheDecimalMarkOfItsUpstream) {
   EXPECT_EQ(Output(), "a\t3.75\n");
 }
 
+TEST_F(Chain, ReadsEitherMarkWhileItsUpstreamHasFilesWithSemicolons) {
+  Write("sums.yaml",
+        "input: {path: in, format: csv}\nmapper: {type: fields, key: [k, v]}\nreducer: distinct\n");
+  Write("job.yaml",
+        "input: {job: sums.yaml}\nmapper: {type: fields, key: k, value: v}\nreducer: sum\n");
+  Write("in/a", "k;v\na;1,5\n");
+  Update();
+  EXPECT_EQ(Output(), "a\t1.5\n");
+  Write("in/a", "k;v\na;1.234\n");
+  EXPECT_THAT(Update().held, ElementsAre(HasSubstr("thousands separator")));
+  // The upstream's rows stay the same.
+  Write("in/a", "k,v\na,1.234\n");
+  EXPECT_THAT(Update().held, ElementsAre());
+  EXPECT_EQ(Output(), "a\t1.234\n");
+  Write("in/a", "k;v\na;1.234\n");
+  EXPECT_THAT(Update().held, ElementsAre(HasSubstr("thousands separator")));
+}
+
 TEST_F(Chain, IsIncompleteWhileItsUpstreamIs) {
   Update();
   Write("in/b", "x oops\n");

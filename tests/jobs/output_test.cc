@@ -1,11 +1,15 @@
 // How `output` shapes a result.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "refold/error.h"
 #include "tests/support/workspace.h"
 
 namespace refold {
 namespace {
+
+using testing::HasSubstr;
 
 std::string JoinOfJson(const std::string& columns, const std::string& output) {
   const Workspace workspace(
@@ -40,6 +44,24 @@ TEST(Output, FiltersSumsOfAnyLength) {
                   "a 1000000\na 5.551115123125783e-17\nb 1000000\nb -5.551115123125783e-17\n");
   workspace.Run();
   EXPECT_EQ(workspace.Output(), "a\t1000000\n");
+}
+
+TEST(Output, FiltersTextByTheDecimalMarkOfItsFiles) {
+  const Workspace workspace(
+      "input: {path: in, format: csv}\nmapper: {type: fields, key: [item, price]}\n"
+      "reducer: distinct\noutput: {where: {price: {gt: 2}}}\n");
+  workspace.Write("in/a", "item;price\ntea;2,5\nbun;1,5\n");
+  workspace.Run();
+  EXPECT_EQ(workspace.Output(), "tea\t2,5\n");
+
+  for (const auto& [price, cause] : {std::pair("1.234", "thousands"), {"$3", "not a number"}}) {
+    workspace.Write("in/b", std::string("item;price\ncake;") + price + "\n");
+    workspace.Run();
+    EXPECT_THAT([&] { workspace.Output(); },
+                testing::ThrowsMessage<Error>(
+                    testing::AllOf(HasSubstr("job.yaml:4"), HasSubstr("cake"), HasSubstr(cause))));
+    EXPECT_THAT(workspace.Refold({"changes", "job.yaml", "--since", "1"}).out, HasSubstr(price));
+  }
 }
 
 TEST(Output, WritesNoBlankLineForACsvRow) {
