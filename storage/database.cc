@@ -11,6 +11,7 @@
 #include "storage/database_internals.h"
 #include "storage/file_system.h"
 #include "storage/page_patch.h"
+#include "storage/read_once.h"
 
 namespace refold {
 namespace fs = std::filesystem;
@@ -287,7 +288,9 @@ bool Snapshot::Get(Family family, std::string_view key, Buffer& value) const {
   const Database::Internals& self = database_->internals();
   const rocksdb::ReadOptions options = ReadingAt(snapshot_);
   rocksdb::PinnableSlice found;
+  SetReadingOnce(family == Family::kRuns);
   const rocksdb::Status status = self.db->Get(options, self.handle(family), ToSlice(key), &found);
+  SetReadingOnce(false);
   if (status.IsNotFound()) return false;
   self.Check(status);
   value.Clear();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "storage/database_internals.h"
+#include "storage/read_once.h"
 
 namespace refold {
 namespace {
@@ -119,9 +120,9 @@ class LeanFileSystem final : public rocksdb::FileSystemWrapper {
                                         std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                         rocksdb::IODebugContext* debug) override {
     rocksdb::IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
-    if (status.ok() && path.ends_with(kStagedSuffix)) {
-      *file = std::make_unique<StagedReader>(std::move(*file));
-    }
+    if (!status.ok()) return status;
+    *file = path.ends_with(kStagedSuffix) ? std::make_unique<StagedReader>(std::move(*file))
+                                          : DroppingWhatIsReadOnce(std::move(*file));
     return status;
   }
 
