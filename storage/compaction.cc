@@ -13,6 +13,8 @@ constexpr uint64_t kFileBytes = uint64_t{64} << 20;
 constexpr uint64_t kSmallFileBytes = uint64_t{1} << 20;
 constexpr size_t kSmallFilesMerged = 16;
 constexpr size_t kMostLayers = 5;
+// A seek asks every recent file, whatever its keys.
+constexpr size_t kMostRecentFiles = 12;
 constexpr uint64_t kMostPatchesPerPage = 3;
 // Garbage that is not worth a compaction.
 constexpr uint64_t kSlackBytes = uint64_t{64} << 10;
@@ -70,23 +72,30 @@ Choice AllRecent(const rocksdb::ColumnFamilyMetaData& family) {
   return choice;
 }
 
-// The newest layers, as far as they are of a size. The files of one commit are one layer.
-Choice SimilarLayers(Files recent) {
-  std::vector<Files> layers;
-  for (size_t start = 0, end = 1; start < recent.size(); ++end) {
-    if (end < recent.size() && recent[end].largest_seqno == recent[start].largest_seqno) continue;
-    layers.push_back(recent.subspan(start, end - start));
-    start = end;
+bool Overlap(const rocksdb::SstFileMetaData& a, const rocksdb::SstFileMetaData& b) {
+  return a.smallestkey <= b.largestkey && b.smallestkey <= a.largestkey;
+}
+
+// Files that follow each other and do not overlap, as those of one commit, are one layer.
+size_t CountLayers(Files recent) {
+  size_t layers = 0;
+  for (size_t start = 0, end = 0; start < recent.size(); start = end, ++layers) {
+    const auto overlaps_next = [&](const auto& file) { return Overlap(file, recent[end]); };
+    do {
+      ++end;
+    } while (end < recent.size() &&
+             std::ranges::none_of(recent.subspan(start, end - start), overlaps_next));
   }
+  return layers;
+}
+
+// If there are too many: the newer half, and the next as far as they are of a size.
+Choice SimilarRecent(Files recent) {
   Choice choice{.level = 0};
-  if (layers.size() < kMostLayers) return choice;
-  uint64_t bytes = 0;
-  for (size_t i = 0; i < layers.size(); ++i) {
-    const uint64_t layer_bytes = BytesOf(layers[i]);
-    if (i >= kMostLayers / 2 && layer_bytes > bytes) break;
-    choice.Add(layers[i]);
-    bytes += layer_bytes;
-  }
+  if (recent.size() < kMostRecentFiles && CountLayers(recent) < kMostLayers) return choice;
+  size_t count = recent.size() / 2;
+  while (count < recent.size() && recent[count].size <= BytesOf(recent.first(count))) ++count;
+  choice.Add(recent.first(count));
   return choice;
 }
 
@@ -111,8 +120,8 @@ Choice Choose(const rocksdb::ColumnFamilyMetaData& family, uint64_t database_bot
   const uint64_t allowed =
       std::clamp(database_bottom_bytes / 2, bottom.size / 2, bottom.size * 3 / 2);
   if (recent.size > allowed + kSlackBytes) return AllRecent(family);
-  Choice layers = SimilarLayers(recent.files);
-  return layers.files.empty() ? SmallNeighbours(bottom.files) : layers;
+  Choice similar = SimilarRecent(recent.files);
+  return similar.files.empty() ? SmallNeighbours(bottom.files) : similar;
 }
 
 rocksdb::ColumnFamilyMetaData Describe(const Database::Internals& self,

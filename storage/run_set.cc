@@ -92,14 +92,13 @@ void Condense(std::vector<WeightedRun>& runs, const MergeLimits& limits) {
 RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits)
     : swollen_bytes_(8 * limits.batch_bytes) {
   Condense(runs, limits);
-  std::vector<const PageInfo*> pages;
   for (const WeightedRun& run : runs) {
     members_.push_back({run.open(), run.weight});
-    for (const PageInfo& page : members_.back().run->pages()) pages.push_back(&page);
+    for (const PageInfo& page : members_.back().run->pages()) pages_.push_back(&page);
   }
-  std::ranges::sort(pages, {}, &PageInfo::bound);
+  std::ranges::sort(pages_, {}, &PageInfo::bound);
   uint64_t batch_bytes = 0;
-  for (const PageInfo* page : pages) {
+  for (const PageInfo* page : pages_) {
     batch_bytes += page->decoded_bytes;
     if (batch_bytes < limits.batch_bytes || page->bound == kEndBound) continue;
     batch_ends_.push_back(page);
@@ -107,14 +106,22 @@ RunSet::RunSet(std::vector<WeightedRun> runs, const MergeLimits& limits)
   }
 }
 
-std::vector<std::string> RunSet::Splitters(size_t parts) const {
+std::vector<std::string> RunSet::Splitters(size_t parts, size_t threads) const {
+  parts = std::min(parts, batch_ends_.size() + 1);
+  const auto share_left_after = [&](size_t ranges) {
+    const double even = 1 - static_cast<double>(ranges) / static_cast<double>(parts);
+    return parts > threads ? even * even : even;
+  };
+  double total = 0;
+  for (const PageInfo* page : pages_) total += static_cast<double>(page->decoded_bytes);
   std::vector<std::string> splitters;
-  size_t batches_left = batch_ends_.size() + 1;
-  for (const PageInfo* end : batch_ends_) {
-    const size_t parts_left = parts - splitters.size() - 1;
-    const bool is_due =
-        --batches_left * parts * parts <= (batch_ends_.size() + 1) * parts_left * parts_left;
-    if (is_due && end->ends_key) splitters.push_back(end->bound);
+  double left = total;
+  for (const PageInfo* page : pages_) {
+    if (splitters.size() + 1 == parts || page->bound == kEndBound) break;
+    left -= static_cast<double>(page->decoded_bytes);
+    if (page->ends_key && left <= total * share_left_after(splitters.size() + 1)) {
+      splitters.push_back(page->bound);
+    }
   }
   return splitters;
 }

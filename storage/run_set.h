@@ -39,13 +39,15 @@ class RunSet {
   std::span<const PageInfo* const> batch_ends() const { return batch_ends_; }
   // A page that takes more than this to decode is decoded in parts.
   size_t swollen_bytes() const { return swollen_bytes_; }
-  // Ascending bounds, each between two keys, that cut the work into at most `parts` ranges. They
-  // shrink towards the end, so that threads which take them in turn finish together.
-  std::vector<std::string> Splitters(size_t parts) const;
+  // Ascending bounds, each between two keys, that cut the work into at most `parts` ranges. If
+  // there are more than `threads`, they shrink towards the end, so that the threads finish
+  // together.
+  std::vector<std::string> Splitters(size_t parts, size_t threads) const;
 
  private:
   size_t swollen_bytes_;
   std::vector<Member> members_;
+  std::vector<const PageInfo*> pages_;  // by bound
   std::vector<const PageInfo*> batch_ends_;
 };
 

@@ -9,6 +9,9 @@ namespace {
 
 // More ranges than threads, since they take unequal times.
 constexpr size_t kRangesPerThread = 4;
+// Each range writes files of its own. Those of a change this small lie over the stored ones, where
+// many would have to be compacted at once.
+constexpr uint64_t kStoredBytesPerPatchingByte = 8;
 // An entry of some 15 bytes for every few pages.
 constexpr uint64_t kStoredBytesPerDenseByte = 400;
 
@@ -154,10 +157,12 @@ ReduceWork MergeAndReduce(const ReduceSetting& setting, std::vector<WeightedRun>
   merge.check_stop = [&] { monitor.CheckStop(); };
   const RunSet run_set(std::move(runs), merge);
 
-  const size_t ranges = limits.threads == 1 ? 1 : limits.threads * kRangesPerThread;
-  const std::vector<std::string> ends = AlignToPages(setting.snapshot, run_set.Splitters(ranges));
-  const bool dense = bytes * kStoredBytesPerDenseByte >
-                     setting.snapshot.database().UsageOf(Family::kShuffle).bytes;
+  const uint64_t stored = setting.snapshot.database().UsageOf(Family::kShuffle).bytes;
+  const bool dense = bytes * kStoredBytesPerDenseByte > stored;
+  const bool one_each = limits.threads == 1 || bytes * kStoredBytesPerPatchingByte < stored;
+  const std::vector<std::string> ends = AlignToPages(
+      setting.snapshot,
+      run_set.Splitters(limits.threads * (one_each ? 1 : kRangesPerThread), limits.threads));
   std::vector<ReduceWork> work(ends.size());
   ParallelFor(limits.threads, ends.size(), [&](size_t range) {
     RangeUpdate update(setting, delta, limits, range, ends[range], dense);

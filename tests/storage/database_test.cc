@@ -39,5 +39,24 @@ TEST(Database, ReportsDamageAtTheStartOfAnyFileOfALevel) {
   EXPECT_THROW(database->CompactAll(), Error);
 }
 
+// RocksDB gives each file of a commit a sequence number of its own, so those do not tell layers.
+TEST(Database, CompactsRecentFilesByLayersAndByTheirNumber) {
+  const TempFolder folder;
+  Database database(folder / "db", Database::Access::kCreate);
+  const auto files_after_commit = [&](int files, size_t value_bytes) {
+    Transaction transaction(database, 0);
+    for (int i = 0; i < files; ++i) {
+      transaction.NewWriter(Family::kResults).Put(NumericKey(i), std::string(value_bytes, 'x'));
+    }
+    transaction.Commit();
+    database.Maintain(0);
+    return database.UsageOf(Family::kResults).files - 12;
+  };
+  ASSERT_EQ(files_after_commit(12, 100'000), 0);
+  for (uint64_t layers = 1; layers < 5; ++layers) EXPECT_EQ(files_after_commit(2, 1), 2 * layers);
+  EXPECT_EQ(files_after_commit(2, 1), 1);
+  EXPECT_EQ(files_after_commit(12, 1), 1);
+}
+
 }  // namespace
 }  // namespace refold
