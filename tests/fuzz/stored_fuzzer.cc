@@ -130,15 +130,14 @@ ChecksByTarget Targets() {
        {MayRefuse(DecodeRows), MayRefuse(FormatRows<OutputSpec::Format::kTsv>),
         MayRefuse(FormatRows<OutputSpec::Format::kCsv>),
         MayRefuse(FormatRows<OutputSpec::Format::kJsonl>)}},
-      {"catalog",
+      {"archive",
        {MayRefuse(DecodeRow<Head>), MayRefuse(DecodeRow<FileRow>), MayRefuse(DecodeRow<SegmentRow>),
         MayRefuse(DecodeRow<UpdateRecord>), MayRefuse(DecodeRow<Publication>),
         MayRefuse(DecodeRow<std::vector<PageInfo>>), MayRefuse(DecodeRow<StreamSummary>),
-        MayRefuse(DecodeRow<std::vector<StoredRun>>)}},
-      {"notes",
-       {MayRefuse(DecodeRow<RoundHeader>), MayRefuse(DecodeRow<MapTask>),
-        MayRefuse(DecodeRow<MapTaskResult>), MayRefuse(DecodeRow<ShardPlan>),
-        MayRefuse(DecodeRow<ShardTaskResult>), MayRefuse(DecodeRow<CaughtUp>)}}};
+        MayRefuse(DecodeRow<std::vector<StoredRun>>), MayRefuse(DecodeRow<RoundHeader>),
+        MayRefuse(DecodeRow<MapTask>), MayRefuse(DecodeRow<MapTaskResult>),
+        MayRefuse(DecodeRow<ShardPlan>), MayRefuse(DecodeRow<ShardTaskResult>),
+        MayRefuse(DecodeRow<CaughtUp>)}}};
   targets.merge(TableTargets());
   return targets;
 }
