@@ -34,31 +34,13 @@ uint64_t BytesOf(Files files) {
   return bytes;
 }
 
-// Deletions and patches are small, but leave garbage below them or slow down reads.
-bool HasManySmallRows(const Database::Internals& self, rocksdb::ColumnFamilyHandle* handle,
-                      const rocksdb::ColumnFamilyMetaData& family) {
-  if (family.size <= kSlackBytes || family.levels[0].files.empty()) return false;
-  // The metadata has these counts too, but only for files that happen to have been read.
-  rocksdb::TablePropertiesCollection tables;
-  self.Check(self.db->GetPropertiesOfAllTables(handle, &tables));
-  uint64_t rows = 0;
-  uint64_t deletions = 0;
-  uint64_t patches = 0;
-  for (const auto& [name, table] : tables) {
-    rows += table->num_entries - table->num_deletions - table->num_merge_operands;
-    deletions += table->num_deletions;
-    patches += table->num_merge_operands;
-  }
-  return 2 * deletions > rows || patches > kMostPatchesPerPage * rows;
-}
-
 Choice Everything(const rocksdb::ColumnFamilyMetaData& family) {
   Choice choice;
   for (const rocksdb::LevelMetaData& level : family.levels) choice.Add(level.files);
   return choice;
 }
 
-// With the bottom files among their keys. The others hold no garbage. There must be a recent file.
+// With the bottom files among their keys. There must be a recent file.
 Choice AllRecent(const rocksdb::ColumnFamilyMetaData& family) {
   using File = rocksdb::SstFileMetaData;
   const Files recent = family.levels[0].files;
@@ -70,6 +52,32 @@ Choice AllRecent(const rocksdb::ColumnFamilyMetaData& family) {
     if (file.largestkey >= least && file.smallestkey <= greatest) choice.files.push_back(file.name);
   }
   return choice;
+}
+
+// Deletions and patches are small, but leave garbage below them or slow down reads.
+Choice Clutter(const Database::Internals& self, rocksdb::ColumnFamilyHandle* handle,
+               const rocksdb::ColumnFamilyMetaData& family) {
+  if (family.size <= kSlackBytes || family.levels[0].files.empty()) return {};
+  // The metadata has these counts too, but only for files that happen to have been read.
+  rocksdb::TablePropertiesCollection tables;
+  self.Check(self.db->GetPropertiesOfAllTables(handle, &tables));
+  uint64_t rows = 0;
+  uint64_t deletions = 0;
+  uint64_t patches = 0;
+  for (const auto& [name, table] : tables) {
+    rows += table->num_entries - table->num_deletions - table->num_merge_operands;
+    deletions += table->num_deletions;
+    patches += table->num_merge_operands;
+  }
+  if (2 * deletions <= rows && patches <= kMostPatchesPerPage * rows) return {};
+  // They reach the bottom if a snapshot still needs what is below them.
+  const auto is_clean = [&](const rocksdb::SstFileMetaData& file) {
+    const auto table = tables.find(file.db_path + file.name);
+    return table != tables.end() &&
+           table->second->num_deletions + table->second->num_merge_operands == 0;
+  };
+  return std::ranges::all_of(family.levels[1].files, is_clean) ? AllRecent(family)
+                                                               : Everything(family);
 }
 
 bool Overlap(const rocksdb::SstFileMetaData& a, const rocksdb::SstFileMetaData& b) {
@@ -166,9 +174,9 @@ void Database::Maintain(uint64_t live_run_bytes) {
   }
   for (rocksdb::ColumnFamilyHandle* family : self.handles) {
     const rocksdb::ColumnFamilyMetaData files = Describe(self, family);
-    const bool cluttered =
-        family != self.handle(Family::kRuns) && HasManySmallRows(self, family, files);
-    Compact(self, family, cluttered ? AllRecent(files) : Choose(files, bottom_bytes));
+    const Choice clutter =
+        family == self.handle(Family::kRuns) ? Choice() : Clutter(self, family, files);
+    Compact(self, family, clutter.files.empty() ? Choose(files, bottom_bytes) : clutter);
   }
 }
 

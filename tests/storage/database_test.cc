@@ -58,5 +58,30 @@ TEST(Database, CompactsRecentFilesByLayersAndByTheirNumber) {
   EXPECT_EQ(files_after_commit(12, 1), 1);
 }
 
+TEST(Database, ClearsDeletionsThatASnapshotKeptAndLeavesCleanFilesAlone) {
+  const TempFolder folder;
+  const auto database = std::make_shared<Database>(folder / "db", Database::Access::kCreate);
+  const auto commit = [&](int first, int count, bool deletes) {
+    Transaction transaction(*database, 0);
+    TableWriter& rows = transaction.NewWriter(Family::kResults);
+    for (int i = first; i < first + count; ++i) {
+      deletes ? rows.Delete(NumericKey(i)) : rows.Put(NumericKey(i), std::string(10'000, 'x'));
+    }
+    transaction.Commit();
+    database->Maintain(0);
+    return database->UsageOf(Family::kResults);
+  };
+  for (const int first : {0, 100, 200}) commit(first, 10, false);
+  commit(300, 100, false);
+  EXPECT_EQ(commit(300, 100, true).files, 3);
+
+  commit(300, 100, false);
+  {
+    const Snapshot held(database);
+    EXPECT_GT(commit(300, 100, true).bytes, 1'000'000);
+  }
+  EXPECT_LT(commit(0, 1, false).bytes, 400'000);
+}
+
 }  // namespace
 }  // namespace refold
