@@ -213,12 +213,19 @@ std::function<bool(std::span<const Value>, char)> MakeRowFilter(
   const auto bind = [&](const FieldRef& column) { return FindColumn(header, column); };
   return [condition = Condition::OfFields(where, bind), place = where.place()](
              std::span<const Value> cells, char mark) {
-    const Record row{.fields = cells, .decimal_mark = mark};
+    Record row{.fields = cells, .decimal_mark = mark};
     Condition::Subject subject{.record = row, .is_result = true};
-    const Condition::Truth truth = condition.Test(subject);
+    Condition::Truth truth = condition.Test(subject);
+    // A reducer prints numbers with a point, also into text.
+    if (truth == Condition::Truth::kUnreadable && mark == ',') {
+      row.decimal_mark = Decimal::kEitherMark;
+      truth = condition.Test(subject);
+    }
     if (truth != Condition::Truth::kUnreadable) return truth == Condition::Truth::kTrue;
-    throw Error(fmt::format("{}: cannot filter the row that starts with {}: {}", place,
-                            Quoted(cells.front().text), subject.unreadable->WhyUnreadable(row)));
+    throw Error(
+        fmt::format("{}: cannot filter the row that starts with {}: {}; or give the mapper's field "
+                    "`as: number`, or rule the row out with `matches`",
+                    place, Quoted(cells.front().text), subject.unreadable->WhyUnreadable(row)));
   };
 }
 

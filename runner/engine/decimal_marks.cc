@@ -15,6 +15,7 @@ void CountEitherMark(Counters& segment) { segment[CounterName()] = 1; }
 bool HasEitherMark(const Counters& result) { return result.contains(CounterName()); }
 
 char MarkOfTextCells(const Job& job, const Counters& result) {
+  if (job.reducer.verbatim_rows) return '.';
   return MarkPassedOn(job).value_or(HasEitherMark(result) ? Decimal::kEitherMark : '.');
 }
 

@@ -10,7 +10,7 @@ namespace refold {
 void CountEitherMark(Counters& segment);
 bool HasEitherMark(const Counters& result);
 
-// Of the numbers in the text cells of a result of `job`.
+// Of the numbers in the text cells of a result of `job`. A script prints its own, with a point.
 char MarkOfTextCells(const Job& job, const Counters& result);
 
 }  // namespace refold

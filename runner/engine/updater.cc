@@ -1,5 +1,6 @@
 #include "runner/engine/updater.h"
 
+#include "runner/engine/decimal_marks.h"
 #include "runner/engine/large_values.h"
 #include "runner/engine/null_fields.h"
 #include "runner/shards/task_workers.h"
@@ -35,7 +36,9 @@ void StageGeneration(const Job& job, JobStore& store, const Intake& intake, Limi
   AddCounters(head.counters, work.counters);
   head.keys += work.keys_gained;
   head.committed_at = NowNanos();
-  if (from_empty || work.keys_changed > 0 || work.reordered) {
+  const bool reads_otherwise =
+      HasEitherMark(head.counters) != HasEitherMark(store.catalog().head().counters);
+  if (from_empty || work.keys_changed > 0 || work.reordered || reads_otherwise) {
     head.result_generation = head.generation;
   }
 

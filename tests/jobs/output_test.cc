@@ -64,6 +64,30 @@ TEST(Output, FiltersTextByTheDecimalMarkOfItsFiles) {
   }
 }
 
+TEST(Output, FiltersNumbersThatItPrintedItselfAmongDecimalCommas) {
+  const Workspace workspace(
+      "input: {path: in, decimal: ','}\nmapper: {type: fields, key: 1, value: {field: 2, as: "
+      "number}}\n"
+      "reducer: concat\noutput: {where: {2: {gt: 1}}}\n");
+  workspace.Write("in/a", "a 1,5\nb 0,5\n");
+  workspace.Run();
+  EXPECT_EQ(workspace.Output(), "a\t1.5\n");
+}
+
+TEST(Output, IsFilteredAgainWhenOnlyTheMarkChangesAndItsFailureStopsNoReader) {
+  const Workspace workspace(
+      "input: {path: in, format: csv}\nmapper: {type: fields, key: [k, v]}\nreducer: distinct\n"
+      "output: {path: out.tsv, where: {v: {gt: 1}}}\n");
+  workspace.Write(
+      "keys.yaml",
+      "input: {job: job.yaml}\nmapper: {type: fields, key: k}\nreducer: count\noutput: keys.tsv\n");
+  workspace.Write("in/a", "k,v\na,1.234\n");
+  EXPECT_EQ(workspace.Refold({"run", "job.yaml"}).status, 0);
+  workspace.Write("in/a", "k;v\na;1.234\n");
+  EXPECT_THAT(workspace.Refold({"run", "keys.yaml"}).err, HasSubstr("thousands"));
+  EXPECT_EQ(workspace.Read("keys.tsv"), "a\t1\n");
+}
+
 TEST(Output, WritesNoBlankLineForACsvRow) {
   const Workspace workspace(
       "input: {path: in, format: csv}\nmapper: {type: fields, key: a}\nreducer: distinct\n"

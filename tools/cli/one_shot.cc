@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <future>
 
 #include "runner/daemon/catch_up.h"
 #include "runner/engine/chain.h"
@@ -51,20 +51,41 @@ std::unique_ptr<JobStore> AwaitStore(const Job& job, std::string_view role, cons
   }
 }
 
+// What is due after an update. It is done even if the output fails, unless the user has
+// interrupted.
+class OneShot::Maintenance {
+ public:
+  explicit Maintenance(const Monitor& monitor) : monitor_(monitor) {}
+  ~Maintenance() {
+    if (done_.valid()) monitor_.stop ? database_->Abandon() : done_.wait();
+  }
+
+  void Plan(const JobStore& store, bool start_now) {
+    database_ = store.database();
+    done_ = std::async(start_now ? std::launch::async : std::launch::deferred, store.Maintenance());
+  }
+  void Finish() {
+    if (done_.valid()) done_.get();
+  }
+
+ private:
+  const Monitor& monitor_;
+  std::shared_ptr<Database> database_;
+  std::future<void> done_;
+};
+
 int OneShot::RunAll(const std::vector<std::shared_ptr<const Job>>& jobs) {
   int status = 0;
-  std::set<std::filesystem::path> updated;  // by state
+  updated_.clear();
   for (const ChainedJob& next : InUpdateOrder(jobs)) {
     status = std::max(
         status, ReportingErrors([&] {
           for (const InputSpec& input : next.job->inputs) {
-            if (!input.upstream || updated.contains(input.upstream->state)) continue;
+            if (!input.upstream || updated_.contains(input.upstream->state)) continue;
             throw Error(fmt::format("{} was left as it is, since its input {} failed",
                                     Printable(next.job->name), Printable(input.upstream->name)));
           }
-          const int outcome = Run(next.job, next.asked_for);
-          updated.insert(next.job->state);
-          return outcome;
+          return Run(next.job, next.asked_for);
         }));
     if (monitor_.stop && status != 0) break;
   }
@@ -86,7 +107,8 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
     return caught_up.has_value();
   });
   if (store) started = NowNanos();
-  std::future<void> maintenance;
+  if (caught_up) updated_.insert(job->state);
+  Maintenance maintenance(monitor_);
   UpdateReport report = store ? UpdateHere(job, *store, options, maintenance) : caught_up->report;
   if (options.shards.value_or(report.shards) != report.shards) {
     throw Error(
@@ -105,19 +127,18 @@ int OneShot::Run(const std::shared_ptr<const Job>& job, bool asked_for) {
   report.total_nanos = NowNanos() - started;
   WarnOfNullFields(job, store.get());
   Report(*job, report, asked_for);
-  if (store) maintenance.get();
+  maintenance.Finish();
   return report.held.empty() ? 0 : 1;
 }
 
 UpdateReport OneShot::UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
-                                 const UpdateOptions& options, std::future<void>& maintenance) {
+                                 const UpdateOptions& options, Maintenance& maintenance) {
   const ProgressBar bar(job->name, monitor_, !settings_.quiet);
   UpdateReport report = Update(*job, store, options, monitor_);
+  updated_.insert(job->state);
   const bool has_file = !job->output.path.empty();
   // It takes one thread, which would leave the others idle after the output.
-  maintenance = std::async(
-      has_file && settings_.limits.threads > 1 ? std::launch::async : std::launch::deferred,
-      store.Maintenance());
+  maintenance.Plan(store, /*start_now=*/has_file && settings_.limits.threads > 1);
   if (has_file) Publish(*job, View(job, store.database()), settings_.limits, monitor_);
   return report;
 }

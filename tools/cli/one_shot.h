@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <future>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "runner/engine/updater.h"
@@ -38,13 +38,16 @@ class OneShot {
   int Run(const std::shared_ptr<const Job>& job) { return RunAll({job}); }
 
  private:
+  class Maintenance;
+
   int Run(const std::shared_ptr<const Job>& job, bool asked_for);
   UpdateReport UpdateHere(const std::shared_ptr<const Job>& job, JobStore& store,
-                          const UpdateOptions& options, std::future<void>& maintenance);
+                          const UpdateOptions& options, Maintenance& maintenance);
   void Report(const Job& job, const UpdateReport& report, bool asked_for) const;
 
   Settings settings_;
   Monitor monitor_;
+  std::set<std::filesystem::path> updated_;  // by state, whatever became of their outputs
 };
 
 }  // namespace refold
