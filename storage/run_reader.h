@@ -44,6 +44,7 @@ class RunReader {
   // If the run has such pages, lowers `end` to let about `swollen_bytes` through, and says so.
   bool LowerIfSwollen(Buffer& end);
   void Prefetch() const {
+    if (position_.done()) return;
     __builtin_prefetch(key_.data());
     PrefetchPadded(position_.unread.rest().substr(0, 64));
     PrefetchPadded(position_.unread.rest().substr(0, 128));
