@@ -46,7 +46,8 @@ Check StreamCheck(const char* name, const char* encoding) {
 
 // A job reads the very cells that the job before it wrote, and cuts them only after a row.
 void CheckUpstreamRow(std::string_view bytes, size_t cut) {
-  static FormatReader reader({.type = Type::kUpstream, .upstream_columns = {"a", "b"}}, {"a", "b"});
+  static FormatReader reader(
+      {.type = Type::kUpstream, .null_values = {}, .upstream_columns = {"a", "b"}}, {"a", "b"});
   const std::string a(bytes.substr(0, cut));
   const std::string b(bytes.substr(a.size()));
   Buffer row;
