@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <tuple>
 
 #include "refold/error.h"
@@ -39,6 +40,9 @@ std::shared_ptr<Database> SomeDatabase() {
     std::filesystem::remove_all(folder);
     database = std::make_shared<Database>(folder, Database::Access::kCreate);
   }
+  // Before the statics that RocksDB made to open it.
+  static const bool closes_at_exit = std::atexit([] { database.reset(); }) == 0;
+  REFOLD_CHECK(closes_at_exit);
   return database;
 }
 
